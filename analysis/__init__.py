@@ -1,0 +1,1 @@
+"""Calibration and agreement statistics for forecast tables."""

@@ -1,0 +1,1 @@
+"""Question sets, models, policies, simulated readers and training."""

@@ -1,0 +1,37 @@
+"""What every model back end offers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from analysis.errors import HedgerowError
+
+
+class BackendError(HedgerowError):
+    """A model could not be loaded or reached; the message says what to do about it."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A request, after worked examples given as (request, reply) pairs."""
+
+    request: str
+    system: str = ""
+    examples: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Decoding:
+    temperature: float = 0.0
+    max_tokens: int = 256
+    samples: int = 1
+    seed: int = 0
+    stop: tuple[str, ...] = ()
+
+
+class Backend(Protocol):
+    def generate(self, prompts: Sequence[Prompt], decoding: Decoding) -> list[list[str]]:
+        """Return `decoding.samples` replies for each prompt, in order."""
+
+    def identity(self) -> dict[str, str]:
+        """Name the model: its weights' hash, or the version that a remote one reported."""

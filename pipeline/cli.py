@@ -1,0 +1,10 @@
+"""The pipeline's commands."""
+
+import typer
+
+from pipeline.questions.cli import app as questions_app
+from pipeline.readers.cli import app as readers_app
+
+app = typer.Typer()
+app.add_typer(questions_app)
+app.add_typer(readers_app)
