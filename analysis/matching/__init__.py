@@ -1,0 +1,6 @@
+"""Decide offline whether a typed answer is one of the accepted ones."""
+
+from analysis.matching.text import normalize
+from analysis.matching.verdict import Match, match_answer
+
+__all__ = ["Match", "match_answer", "normalize"]
