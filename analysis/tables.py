@@ -1,0 +1,154 @@
+"""The one table reader behind every import, and the CSV writer behind every export."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+from analysis.delimited import split_records
+from analysis.errors import InputError
+from analysis.structured import cell_text, excel_records, json_frame, json_rows, parquet_frame
+from analysis.text_files import decode, read_bytes
+
+__all__ = ["cell_text", "column_name", "read_table", "read_text", "unguard", "write_csv"]
+
+Record = tuple[int, list[str]]
+
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
+# Apostrophes already there are guarded too, or `'=1` and `=1` would be written alike.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_CHUNK_ROWS = 20_000
+
+
+def read_table(
+    path: Path, *, header: bool = True, expect: Collection[str] = (), name: str | None = None
+) -> pd.DataFrame:
+    """Read CSV, TSV, Excel, JSON, JSON Lines or Parquet, told apart by content.
+
+    The index is the row number that the user sees, and empty rows are dropped. Columns are named
+    by `column_name`, or 0, 1, 2... without a header. CSV and Excel cells are `str`, as typed;
+    JSON and Parquet cells keep their numbers, booleans, lists and dicts (see `cell_text`). An
+    empty or missing cell is "" in every format.
+
+    `expect` holds column names that help to find the header under title rows, and `name` is what
+    messages call the file.
+    """
+    name = name or str(path)
+    data = read_bytes(path, name)
+
+    def known_names(cells: list[str]) -> int:
+        return len({column_name(cell) for cell in cells if len(cell) < 200}.intersection(expect))
+
+    records: Iterable[Record]
+    if data.startswith(b"PAR1"):
+        frame = parquet_frame(data, name)
+        return frame.set_axis(_column_names(list(frame.columns), expect, name), axis=1)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old (.xls) or locked workbook. Save it as .xlsx or CSV.")
+    if data.startswith(b"PK\x03\x04"):
+        records = excel_records(data, name, known_names)
+    else:
+        text = decode(data, name)
+        del data
+        is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text)
+        if is_json and text.strip():
+            rows = json_rows(text, name)
+            if not rows or not all(isinstance(row, list) for _, row in rows):
+                return json_frame(rows, name, column_name)
+            records = [(number, [cell_text(cell) for cell in row]) for number, row in rows]
+        else:
+            records = split_records(text, name, known_names)
+
+    filled = (record for record in records if "".join(record[1]).strip())
+    head = list(islice(filled, 50))
+    if not head:
+        raise InputError(f"{name} is empty.")
+    if not header:
+        return _frame(chain(head, filled))
+    start = _header_position([cells for _, cells in head], list(map(known_names, _cells(head))))
+    number, titles = head[start]
+    names = _column_names(titles, expect, f"{name}, row {number}")
+    frame = _frame(_within(chain(head[start + 1 :], filled), len(names), name), len(names))
+    unused = [i for i, title in enumerate(titles) if not title.strip() and (frame[i] == "").all()]
+    return frame.set_axis(names, axis=1).drop(columns=[names[i] for i in unused])
+
+
+def read_text(path: Path, *, name: str | None = None) -> str:
+    """A file's text, in UTF-8, UTF-16, UTF-32 or Windows-1252, within the size limit."""
+    name = name or str(path)
+    return decode(read_bytes(path, name), name)
+
+
+@lru_cache(maxsize=1024)
+def column_name(title: str) -> str:
+    """`Question ID`, ` question-id ` and `question_id` are one name."""
+    return re.sub(r"[\s\-]+", "_", title.replace("\ufeff", "").strip().lower())
+
+
+def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
+    """Write CSV in which no text is a formula to a spreadsheet. `unguard` undoes the guard."""
+    plain = csv.writer(stream, lineterminator="\n")
+    # Before Python 3.13 a lone carriage return is quoted only if it is in the line terminator.
+    quoted = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for row in chain([tuple(frame.columns)], frame.itertuples(index=False, name=None)):
+        cells = [_guard(cell) if isinstance(cell, str) else cell_text(cell) for cell in row]
+        (quoted if any("\r" in cell for cell in cells) else plain).writerow(cells)
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def _guard(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _cells(records: list[Record]) -> Iterator[list[str]]:
+    return (cells for _, cells in records)
+
+
+def _header_position(rows: list[list[str]], known: list[int]) -> int:
+    """The row with the most expected names, or else the first that is not a short title."""
+    if max(known):
+        return known.index(max(known))
+    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    return next(position for position, count in enumerate(filled) if count > usual / 2)
+
+
+def _column_names(titles: list[str], expect: Collection[str], where: str) -> list[str]:
+    names: list[str] = []
+    for position, title in enumerate(titles, 1):
+        name = column_name(title) or f"column_{position}"
+        if name in names and name in expect:
+            raise InputError(f"{where}: two columns are both named {name!r}. Rename one.")
+        while name in names:
+            name = f"{name}_{position}"
+        names.append(name)
+    return names
+
+
+def _within(records: Iterable[Record], width: int, name: str) -> Iterator[Record]:
+    for number, cells in records:
+        if len(cells) > width:
+            if "".join(cells[width:]).strip():
+                raise InputError(
+                    f"{name}, row {number}: {len(cells)} cells under a header of {width}. "
+                    "Put quote marks round any cell that holds the separator."
+                )
+            cells = cells[:width]
+        yield number, cells
+
+
+def _frame(records: Iterator[Record], width: int = 0) -> pd.DataFrame:
+    # In chunks, since a million rows take several times more memory as lists than as columns.
+    chunks = [pd.DataFrame(columns=range(width), index=pd.Index([], dtype=int), dtype="str")]
+    while chunk := list(islice(records, _CHUNK_ROWS)):
+        numbers = [number for number, _ in chunk]
+        chunks.append(pd.DataFrame(list(_cells(chunk)), index=numbers, dtype="str"))
+    return pd.concat(chunks).astype("str").fillna("")
