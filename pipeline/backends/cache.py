@@ -1,0 +1,59 @@
+"""Replies kept on disk, so that a resumed or repeated run does not pay for them again."""
+
+import hashlib
+import json
+import logging
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+_FORMAT = 1
+_log = logging.getLogger(__name__)
+
+
+class Reply(BaseModel, frozen=True):
+    """One sample, the model version that the server named, and the settings that it refused."""
+
+    text: str
+    version: str
+    refused: tuple[str, ...] = ()
+
+
+class ReplyCache:
+    """One file a sample, named by a hash of its request. With no folder, nothing is kept."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._warned = False
+
+    def get(self, request: object) -> Reply | None:
+        if self._folder is None:
+            return None
+        try:
+            return Reply.model_validate_json(_path(self._folder, request).read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def put(self, request: object, reply: Reply) -> None:
+        if self._folder is None:
+            return
+        path = _path(self._folder, request)
+        partial = path.with_suffix(f".{uuid.uuid4().hex}.partial")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_text(reply.model_dump_json(), encoding="utf-8")
+            partial.replace(path)
+        except OSError as error:
+            # The reply is paid for: a full disk must not lose it as well.
+            with suppress(OSError):
+                partial.unlink()
+            if not self._warned:
+                self._warned = True
+                _log.warning("Replies are not being cached in %s: %s", self._folder, error)
+
+
+def _path(folder: Path, request: object) -> Path:
+    digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+    return folder / f"v{_FORMAT}" / digest[:2] / f"{digest}.json"
