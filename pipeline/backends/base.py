@@ -13,20 +13,28 @@ class BackendError(HedgerowError):
 
 @dataclass(frozen=True)
 class Prompt:
-    """A request, after worked examples given as (request, reply) pairs."""
+    """A request, after worked examples given as (request, reply) pairs.
+
+    A local model starts its reply with `opening`, which keeps a small one on the subject.
+    Remote models ignore it.
+    """
 
     request: str
     system: str = ""
     examples: tuple[tuple[str, str], ...] = ()
+    opening: str = ""
 
 
 @dataclass(frozen=True)
 class Decoding:
+    """A local model also stops once its reply matches the regular expression `enough`."""
+
     temperature: float = 0.0
     max_tokens: int = 256
     samples: int = 1
     seed: int = 0
     stop: tuple[str, ...] = ()
+    enough: str = ""
 
 
 class Backend(Protocol):
