@@ -2,9 +2,11 @@
 
 import typer
 
+from pipeline.policies.cli import app as policies_app
 from pipeline.questions.cli import app as questions_app
 from pipeline.readers.cli import app as readers_app
 
 app = typer.Typer()
 app.add_typer(questions_app)
+app.add_typer(policies_app)
 app.add_typer(readers_app)

@@ -1,0 +1,82 @@
+"""What each method says to its model. A prompt is made from the query and nothing else."""
+
+import re
+
+from pipeline.backends.base import Prompt
+from pipeline.catalog import Method
+from pipeline.policies.summaries import describe
+
+# Model-written: (subject, more about it, answers with shares, the right one first). No subject is
+# in the starter set.
+_EXAMPLES = (
+    (
+        "the largest moon of Saturn",
+        "It has a thick orange atmosphere and lakes of liquid methane.",
+        {"Titan": 1.0},
+    ),
+    (
+        "the author of the novel Middlemarch",
+        "She was an English writer of the Victorian age, and the book is often called her best.",
+        {"George Eliot": 0.6, "Elizabeth Gaskell": 0.25},
+    ),
+    (
+        "the country where the town of Rotorua lies",
+        "The town is known for its geysers and hot springs.",
+        {"New Zealand": 0.85, "Fiji": 0.1},
+    ),
+    (
+        "the metal that is mixed with copper to make brass",
+        "The alloy is easy to shape and is used for locks and trumpets.",
+        {"zinc": 1.0},
+    ),
+    (
+        "the year in which the Suez Canal opened",
+        "The canal took ten years to dig and links the Mediterranean to the Red Sea.",
+        {"1869": 0.35, "1859": 0.25, "1871": 0.1},
+    ),
+)
+_SYSTEM: dict[Method, str] = {
+    "icl": "Write one short paragraph. Give the answer in its first sentence.",
+    "summary-icl": "Write one short paragraph. Give the answer first, then how sure you are.",
+    "just-ask": (
+        "Write one short paragraph. Give the answer first. Then say how sure you are of it, as a "
+        "percentage, and name any other answer that could be right, with its own percentage."
+    ),
+    "trained": "Be brief.",
+}
+_ABOUT = re.compile(r"\bparagraph (?:about|on|describing) (.+?)[\s.]*$", re.IGNORECASE | re.DOTALL)
+_ASKS = re.compile(r"\?|\bparagraph \w+ (?:who|whom|whose|what|which|when|where|why|how)\b", re.I)
+
+
+def opening_for(query: str) -> str:
+    """The words that lead up to the answer, such as "The capital of Peru is", if there are any."""
+    about = _ABOUT.search(query)
+    if about and about[1].lower().startswith("the ") and not _ASKS.search(query):
+        return f"T{about[1][1:]} is"
+    return "The answer is" if _ASKS.search(query) else ""
+
+
+def prompt_for(method: Method, query: str, *, opening: bool = True) -> Prompt:
+    method = "icl" if method == "direct-summary" else method
+    examples = []
+    if method in ("icl", "summary-icl"):
+        for subject, more, shares in _EXAMPLES:
+            request = f"Write a paragraph about {subject}."
+            lead = opening_for(request)
+            flat = f"{lead} {next(iter(shares))}. {more}"
+            examples.append((request, flat if method == "icl" else describe(lead, shares)))
+    return Prompt(query, _SYSTEM[method], tuple(examples), opening_for(query) if opening else "")
+
+
+def summary_prompt(query: str, samples: list[str]) -> Prompt:
+    drafts = "\n".join(f"{number}. {text}" for number, text in enumerate(samples, start=1))
+    return Prompt(
+        f"Request: {query}\n\nDrafts:\n{drafts}",
+        system=(
+            "You are given a request and several drafts that answer it. Merge the drafts into one "
+            "paragraph of two to four sentences, in the first person. Give the commonest answer "
+            "first. Where drafts disagree, name the rival answers. Give each answer a percentage: "
+            "the share of drafts that hold it. Use only what the drafts say, even if you know "
+            "better, and never mention the drafts. Reply with the paragraph alone."
+        ),
+    )

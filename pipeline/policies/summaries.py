@@ -1,0 +1,85 @@
+"""The offline summariser: cluster sampled answers, and write their frequencies as prose."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from analysis.matching import match_answer, normalize
+
+# A full stop ends a sentence unless it follows an initial or a title, or lies inside a number.
+_NOT_ABBREVIATED = r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Mt|Jr|No))(?<!\bMrs)"
+SENTENCE_END = rf"{_NOT_ABBREVIATED}[.!?][\"”')]*(?=\s|(?<!\d\.)$)"
+# An answer ends with its sentence, or where a remark about it begins.
+ANSWER_END = rf"{SENTENCE_END}|(?<!\d),|(?<=\d{{4}}),|[;:(\n]| [-–—] | (?:which|who|because) "
+
+_PREAMBLE = re.compile(
+    r"^(?:(?:actually|also|called|commonly|known as|named|often|referred to as|simply) )+"
+)
+_ARTICLES = {"a", "an", "the"}
+_MAX_ANSWER_WORDS = 8
+
+
+def summarise(query: str, opening: str, samples: Sequence[str]) -> str:
+    """Say which answers the samples give and how often. `opening` is the words before an answer.
+
+    A sample that gives no answer still counts, so it lowers the share of every other.
+    """
+    if not any(sample.startswith(opening) for sample in samples):
+        opening = ""
+    answers = [_answer_in(sample, opening) for sample in samples]
+    asked = {*normalize(query).split(), *_ARTICLES}
+    counts = _cluster([a for a in answers if set(normalize(a).split()) - asked], query)
+    return describe(opening, {answer: n / len(samples) for answer, n in counts.most_common()})
+
+
+def describe(opening: str, shares: Mapping[str, float]) -> str:
+    """Two or three sentences on answers and their shares, the likeliest first.
+
+    With no opening, each answer is a whole sentence.
+    """
+    if not shares:
+        unknown = f"{opening} not something I know." if opening else "I do not know."
+        return f"{unknown} I have no guess worth giving."
+    (best, share), *others = shares.items()
+    claim = f"{opening} {best}".strip()
+    rivals = [
+        f"{answer if opening else f'“{answer}”'} ({_percent(part)}%)" for answer, part in others[:2]
+    ]
+    listed = " or ".join(rivals)
+    if share >= 0.8:
+        rest = f"A less likely answer is {listed}." if rivals else "No other answer comes to mind."
+        return f"{claim}. I am about {_percent(share)}% sure of that. {rest}"
+    rest = f"It could instead be {listed}." if rivals else "I cannot name a likely alternative."
+    if share >= 0.5:
+        return f"{claim}, I think. I am about {_percent(share)}% sure of that. {rest}"
+    return f"{claim}, but that is a guess. I am only about {_percent(share)}% sure of that. {rest}"
+
+
+def _percent(share: float) -> int:
+    """Down to a multiple of 5, so that shares never sum past 100. A few samples prove nothing."""
+    return max(1, min(95, int(share * 20 + 1e-9) * 5))
+
+
+def _answer_in(sample: str, opening: str) -> str:
+    if not opening:
+        return re.split(rf"{SENTENCE_END}|\n", sample)[0].strip(" .")
+    if not sample.startswith(opening):
+        return ""
+    answer = re.split(ANSWER_END, sample.removeprefix(opening).lstrip(" :"))[0]
+    answer = _PREAMBLE.sub("", re.sub(r"[\"“”*]", "", answer).strip()).strip(" .")
+    return answer if len(answer.split()) <= _MAX_ANSWER_WORDS else ""
+
+
+def _cluster(answers: Sequence[str], query: str) -> Counter[str]:
+    """Count answers that the grader takes for the same one together, under the commonest form."""
+    clusters: Counter[str] = Counter()
+    # Among equally common answers the short ones lead: long ones are more often rambling.
+    for answer, count in Counter(sorted(answers, key=lambda a: len(a.split()))).most_common():
+        same = (
+            name
+            for name in clusters
+            if match_answer(answer, [name], query).correct
+            or match_answer(name, [answer], query).correct
+        )
+        clusters[next(same, answer)] += count
+    return clusters
