@@ -1,26 +1,181 @@
 """Compare an answer with the accepted ones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
 
-from analysis.matching.text import normalize
+from rapidfuzz import fuzz
 
+from analysis.matching.dates import compare_dates, readings
+from analysis.matching.kinds import REGIONS, same_kind
+from analysis.matching.outcome import Match, right, wrong
+from analysis.matching.phrases import among, compare_phrases, content
+from analysis.matching.quantities import compare_quantities
+from analysis.matching.terms import is_number, terms
+from analysis.matching.text import fold, normalize
+from analysis.matching.vocabulary import FILLERS, FUNCTION_WORDS, NEGATIONS, TITLES
 
-@dataclass(frozen=True)
-class Match:
-    """A verdict, the rule that gave it, and whether a person should check it."""
-
-    correct: bool
-    doubtful: bool
-    rule: str
+_LONGEST = 1000
+_UNSURE = re.compile(
+    r"\b(?:(?:not|n'?t) (?:\w+ |100% )?(?:sure|certain|positive|know)|no (?:idea|clue|doubt)"
+    r"|(?:could|may|might) be wrong|if i'?m not mistaken|or (?:so|something)\b)"
+)
+_NAME = re.compile(r"[A-Z][\w'’.-]*(?: (?:[A-Z][\w'’.-]*|\d+))*")
+_CLAUSE = re.compile(r"[;!()\n]|,(?!\d)|\.(?= )|\bbut\b| - ")
+_CONTRAST = re.compile(r"\b(?:rather than|instead of|other than|(?:anything|anyone) but)\b")
+_VERB_BEFORE = re.compile(r"\b(?:is|was|are|were|does|did|do|be|[cw]ould|will|can|has|had)\b")
+_SEPARATOR = re.compile(r"(,(?!\d)|[;\n|]|(?<!\d)/|\b(?:or|and|maybe|possibly|perhaps)\b|\? )")
+_ALTERNATIVE = re.compile(r"/|\b(?:or|maybe|possibly|perhaps)\b|\?")
+_SEVERAL = re.compile(
+    r"\b(?:(?:what|which|who) (?:\w+ )?(?:are|were)|(?:what|which|name) (?:\w+ )?\w{3,}[^su]s"
+    r" (?:did|do|have|of)|names|list|some|examples?|two|three|four|five|starred|stars)\b|^\d "
+)
 
 
 def match_answer(answer: str, accepted: Sequence[str], question: str = "") -> Match:
+    """Grade an answer. A near miss is doubtful, and so is a pass by a loose rule."""
     given = normalize(answer)
     if not given:
-        return Match(False, False, "empty")
-    wanted = [normalize(alias) for alias in accepted]
-    if given in wanted:
-        return Match(True, False, "exact")
-    shared = any(set(given.split()) & set(alias.split()) for alias in wanted)
-    return Match(False, shared, "different")
+        return wrong("empty")
+    if any(given == normalize(alias) for alias in accepted):
+        return right("exact")
+    if len(answer) > _LONGEST:
+        return wrong("too long", doubtful=True)
+
+    aliases = list(dict.fromkeys(form for alias in accepted for form in _forms(alias, question)))
+    whole = _match_any(answer, aliases, question)
+    if whole.rule in ("same words", "spacing") and "/" not in answer:
+        return whole
+    known = " ".join([fold(question), *map(fold, aliases)])
+    affirmed = _affirmed(answer, set(terms(known)))
+    verdict = whole if affirmed == fold(answer) else _match_any(affirmed, aliases, question)
+    if whole.correct and not verdict.correct:
+        return wrong("negated", doubtful=bool(terms(affirmed)))
+    if not verdict.correct:
+        verdict = _match_a_part(affirmed, answer, aliases, question) or verdict
+    if verdict.correct and _guesses(affirmed, aliases, question):
+        return wrong("guesses", doubtful=not _ALTERNATIVE.search(affirmed))
+    if verdict == wrong("different") and _resembles(given, aliases):
+        return wrong("similar", doubtful=True)
+    return verdict
+
+
+def _forms(alias: str, question: str) -> Iterator[str]:
+    """An accepted answer, and the parts of it that can stand alone."""
+    plain = re.sub(r"\s*\([^()]*\)", "", alias).strip()
+    yield from (form for form in (alias, plain) if form.strip())
+    for aside in re.findall(r"\((?:or )?([A-Z]\w{1,5})\)|\(or ([^()]+)\)", alias):
+        if any(letter.isupper() for letter in aside[0][1:]) or aside[1] or len(aside[0]) == 2:
+            yield "".join(aside)
+    placed = re.fullmatch(r"(.+?)(?:, | in )([^,]+)", plain)
+    if placed and placed[1][0].isupper():
+        head, tail = " ".join(terms(placed[1])), " ".join(terms(placed[2]))
+        if (tail in REGIONS or tail in TITLES or tail == "dc") and not same_kind(head, tail):
+            yield placed[1]
+    venue = re.fullmatch(r"([A-Z].+?) in ([A-Z].+)", plain)
+    if venue and "where" in fold(question):
+        yield from venue.groups()
+
+
+def _match_any(answer: str, aliases: Sequence[str], question: str) -> Match:
+    related = frozenset(word for alias in aliases for word in terms(alias))
+    ways = readings(answer)
+    verdicts = [
+        compare_dates(text, spelled, question)
+        or compare_quantities(text, spelled, question)
+        or compare_phrases(terms(text), spelled, terms(question), related)
+        or wrong("different")
+        for text in ways
+        for alias in aliases
+        for spelled in readings(alias)[:1]
+    ]
+    best = max(verdicts, key=_strength, default=wrong("different"))
+    return right(best.rule, doubtful=True) if best.correct and len(ways) > 1 else best
+
+
+def _strength(verdict: Match) -> tuple[bool, bool, bool]:
+    return verdict.correct, verdict.correct != verdict.doubtful, verdict.rule != "different"
+
+
+def _match_a_part(answer: str, typed: str, aliases: Sequence[str], question: str) -> Match | None:
+    """Find the answer before a remark, in a list that was asked for, or as a shortened name."""
+    parts = [part for part in re.split(r"[()]|, (?!\d)| - | and ", answer) if terms(part)]
+    parts = parts if _SEVERAL.search(fold(question)) else parts[:1]
+    names = [name for name in _NAME.findall(typed) if fold(name) in answer and name != typed]
+    wordy = [alias for alias in aliases if not any(map(is_number, terms(alias)))]
+    for part in parts + names:
+        verdict = _match_any(part, wordy, question)
+        if verdict.correct and (part in parts or verdict.rule in ("name", "surname")):
+            return right(verdict.rule, doubtful=True)
+    return None
+
+
+def _affirmed(answer: str, known: set[str]) -> str:
+    """The answer without what it denies. A "not" that the question or an alias has is no denial."""
+    text = _CONTRAST.sub(" not ", _UNSURE.sub(" ", fold(answer)))
+    denials = NEGATIONS - known
+    if denials.isdisjoint(terms(text)):
+        return text
+    kept = []
+    for clause in _CLAUSE.split(text):
+        words = clause.split()
+        at = next((n for n, word in enumerate(words) if normalize(word) in denials), None)
+        if at is None:
+            kept.append(clause)
+        elif words[at] == "not" and at + 1 < len(words) and not _VERB_BEFORE.search(clause):
+            kept.append(" ".join(words[:at]))  # "Paris not Lyon"
+        elif words[at] == "not" and at > 1 and not _VERB_BEFORE.fullmatch(words[at - 1]):
+            kept.append(" ".join(words[:at]))  # "it is Paris not Lyon"
+    return ", ".join(clause for clause in kept if clause.strip())
+
+
+def _guesses(answer: str, aliases: Sequence[str], question: str) -> bool:
+    """Whether the accepted answer is one entry in a list whose other entries are not accepted."""
+    related = {word for alias in aliases for word in terms(alias)} | set(terms(question))
+    entries: list[tuple[str, str]] = []  # each with the separators before it
+    link = ""
+    for at, piece in enumerate(_SEPARATOR.split(answer)):
+        if at % 2 or (FILLERS | FUNCTION_WORDS).issuperset(terms(piece)):
+            link += f" {piece}" if at % 2 else ""
+        else:
+            entries.append((link, piece))
+            link = ""
+    if len(entries) < 2:
+        return False
+    several = _SEVERAL.search(fold(question))
+    accepted = [_match_any(text, aliases, question).correct for _, text in entries]
+    for at in range(1, len(entries)):
+        if accepted[at] == accepted[at - 1]:
+            continue
+        link = entries[at][0]
+        own, other = (at, at - 1) if accepted[at] else (at - 1, at)
+        mine, rival = terms(entries[own][1]), terms(entries[other][1])
+        if all(among(word, related) for word in content(rival)):
+            continue
+        if _ALTERNATIVE.search(link):
+            return True
+        described = re.match(r"\s*(?:an?|the) ", entries[at][1]) and "and" not in link
+        if described and len(entries) == 2 and not re.match(r"(?:an?|the) ", answer):
+            continue  # "Lima, the largest city"
+        if not several and _is_rival(mine, rival, link, len(entries), follows=other > own):
+            return True
+    return False
+
+
+def _is_rival(
+    mine: Sequence[str], rival: Sequence[str], link: str, entries: int, *, follows: bool
+) -> bool:
+    """Tell "Paris, Lyon" from "Paris, France" and "Paris, which is on the Seine"."""
+    later = rival if follows else mine
+    if len(later) > 4 or later[0] in FUNCTION_WORDS or rival[0] in TITLES:
+        return False
+    own, other = " ".join(content(mine)), " ".join(content(rival))
+    if "and" in link or same_kind(own, other):
+        return True
+    if " ".join(later) in REGIONS or any(map(is_number, rival)):
+        return False
+    return len(rival) < 4 or entries > 2
+
+
+def _resembles(given: str, aliases: Sequence[str]) -> bool:
+    forms = [normalize(alias) for alias in aliases]
+    return any(fuzz.ratio(given, form) >= 70 and not same_kind(given, form) for form in forms)
