@@ -1,3 +1,132 @@
+"""`hedgerow analyze`."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
 app = typer.Typer()
+
+_FILE = "Reading the file"
+_STATISTICS = "Statistics"
+
+
+@app.command()
+def analyze(
+    file: Annotated[
+        Path, typer.Argument(help="A forecast table: CSV, TSV, Excel, JSON, JSON Lines or Parquet.")
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write HTML, JSON, CSV, Excel, LaTeX and figures here."),
+    ] = None,
+    title: Annotated[str | None, typer.Option(help="The HTML report's title.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OURS=THEIRS", help="Read a column under another name.", rich_help_panel=_FILE
+        ),
+    ] = None,
+    scale: Annotated[
+        float | None,
+        typer.Option(
+            help="The confidence that means certainty: 1, 10, 100.", rich_help_panel=_FILE
+        ),
+    ] = None,
+    skip_incomplete: Annotated[
+        bool,
+        typer.Option(
+            "--skip-incomplete",
+            help="Leave out, and count, rows with no confidence or outcome.",
+            rich_help_panel=_FILE,
+        ),
+    ] = False,
+    include_excluded: Annotated[
+        bool,
+        typer.Option(
+            "--include-excluded",
+            help="Keep rows marked excluded or surplus.",
+            rich_help_panel=_FILE,
+        ),
+    ] = False,
+    protocol: Annotated[
+        Literal["answer", "trust", "claims"] | None,
+        typer.Option(
+            help="With trust or claims, `correct` is the model's and kappa is left out.",
+            rich_help_panel=_FILE,
+        ),
+    ] = None,
+    bins: Annotated[int, typer.Option(help="Bins for ECE.", rich_help_panel=_STATISTICS)] = 10,
+    binning: Annotated[
+        Literal["width", "mass", "reference"],
+        typer.Option(
+            help="Equal width, equal mass, or the rule in Band et al.'s code.",
+            rich_help_panel=_STATISTICS,
+        ),
+    ] = "width",
+    resamples: Annotated[
+        int, typer.Option(help="Resamples behind ECE's intervals.", rich_help_panel=_STATISTICS)
+    ] = 2000,
+    seed: Annotated[int, typer.Option(help="For resampling.", rich_help_panel=_STATISTICS)] = 0,
+    cost: Annotated[
+        float,
+        typer.Option(
+            help="The cost of accepting a wrong answer, where a review costs 1.",
+            rich_help_panel=_STATISTICS,
+        ),
+    ] = 4,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Also split the figures by a column.",
+            rich_help_panel=_STATISTICS,
+        ),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="POLICY", help="Compare each policy with this one.", rich_help_panel=_STATISTICS
+        ),
+    ] = None,
+) -> None:
+    """Report accuracy, calibration and agreement for a forecast table."""
+    from analysis import report as reports
+    from analysis.forecast_table import read_forecasts
+    from analysis.output.terminal import render_text
+
+    settings = reports.Settings(
+        bins=bins,
+        binning=binning,
+        resamples=resamples,
+        seed=seed,
+        cost=cost,
+        by=tuple(by or ()),
+        baseline=baseline,
+        protocol=protocol,
+        include_excluded=include_excluded,
+    )
+    columns = _renames(column or [])
+    table = read_forecasts(file, columns=columns, scale=scale, skip_incomplete=skip_incomplete)
+    report = reports.analyze(table, settings)
+    if out is not None:
+        from analysis.output.folder import write_folder
+
+        write_folder(report, out, title=title or file.stem)
+        print(f"Wrote {out / 'report.html'}, with its tables and figures.", file=sys.stderr)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe may have no κ.
+        sys.stdout.reconfigure(errors="replace")
+    print(report.to_json() if as_json else render_text(report))
+
+
+def _renames(options: list[str]) -> dict[str, str]:
+    renames = {}
+    for option in options:
+        ours, _, theirs = option.partition("=")
+        if not ours.strip() or not theirs.strip():
+            raise typer.BadParameter(f"{option!r} is not OURS=THEIRS.", param_hint="--column")
+        renames[ours] = theirs
+    return renames

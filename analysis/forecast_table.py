@@ -1,0 +1,117 @@
+"""The forecast table: reading one from a file, and checking one from anywhere."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis import reference_files
+from analysis.cells import Column
+from analysis.errors import InputError
+from analysis.tables import column_name, read_table, unguard
+
+KINDS = ("human", "scripted", "simulated", "model")
+_LABELS = ("policy", "question_id", "item_id", "reader", "reader_kind", "protocol", "grade_source")
+_SWITCHES = ("no_answer", "surplus", "doubtful")
+COLUMNS = (*_LABELS, "answer", "confidence", "correct", *_SWITCHES, "excluded", "reader_order")
+
+
+def read_forecasts(
+    path: Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    skip_incomplete: bool = False,
+) -> pd.DataFrame:
+    """Read and check a forecast table, or a results file or folder of Band et al.'s code.
+
+    `columns` maps our column names to the file's. `scale` is the confidence that means certainty.
+    `skip_incomplete` marks rows without a confidence or an outcome as excluded, not as errors.
+    """
+    if scale is not None and not 0 < scale < np.inf:
+        raise InputError(f"--scale must be above 0, not {scale:g}.")
+    renames = {column_name(ours): column_name(theirs) for ours, theirs in (columns or {}).items()}
+    if path.is_dir():
+        table = reference_files.read_folder(path)
+    else:
+        table = read_table(path, expect={*COLUMNS, *renames.values(), *reference_files.COLUMNS})
+        if not renames and reference_files.is_results(table):
+            table = reference_files.convert(path, table)
+    for ours, theirs in renames.items():
+        if ours not in COLUMNS:
+            raise InputError(f"--column {ours}=...: our columns are {', '.join(COLUMNS)}.")
+        if theirs not in table:
+            raise InputError(f"{path} has no column {theirs!r}. {_listing(table)}")
+    table = table.assign(**{ours: table[theirs] for ours, theirs in renames.items()})
+    for name in table.columns:
+        cells = table[name]
+        if isinstance(cells.dtype, pd.StringDtype) and cells.str.startswith("'").any():
+            table[name] = cells.map(unguard)
+    if table.empty and "confidence" in table and "correct" in table:
+        raise InputError(f"{path} has a header but no forecasts.")
+    others = [name for name in table.columns if name not in COLUMNS]
+    checked = check(table, str(path), scale=scale, skip_incomplete=skip_incomplete)
+    return pd.concat([checked, table[others]], axis=1)
+
+
+def check(
+    table: pd.DataFrame,
+    source: str = "The forecast table",
+    *,
+    keep: Sequence[str] = (),
+    scale: float | None = 1,
+    skip_incomplete: bool = False,
+) -> pd.DataFrame:
+    """Our columns, typed and with defaults filled in, and the columns in `keep` as text."""
+    for name in ("confidence", "correct"):
+        if name not in table:
+            raise InputError(
+                f"{source} has no {name!r} column. {_listing(table)} "
+                f"If it goes by another name, pass --column {name}=NAME."
+            )
+    for name in keep:
+        if name not in table:
+            raise InputError(f"There is no column {name!r} to split by. {_listing(table)}")
+
+    def column(name: str) -> Column:
+        cells = table[name] if name in table else pd.Series("", index=table.index, dtype="str")
+        return Column(cells, name, source)
+
+    rows = pd.DataFrame({name: column(name).text().str.strip() for name in _LABELS})
+    rows["policy"] = rows["policy"].replace("", "all")
+    rows["reader_kind"] = rows["reader_kind"].str.lower().replace("", "human")
+    rows["protocol"] = rows["protocol"].str.lower()
+    if (unknown := ~rows["reader_kind"].isin(KINDS).to_numpy()).any():
+        raise column("reader_kind").error(unknown, f"but must be one of {', '.join(KINDS)}.")
+    rows["answer"] = column("answer").text()
+    for name in _SWITCHES:
+        rows[name] = column(name).outcomes() == 1
+    no_answer = rows["no_answer"].to_numpy()
+    rows["confidence"] = np.where(no_answer, np.nan, column("confidence").probabilities(scale))
+    rows["correct"] = np.where(no_answer, 0.0, column("correct").outcomes())
+    rows["reader_order"] = column("reader_order").numbers()
+    rows["excluded"] = _exclusions(column("excluded").text().str.strip())
+    for name in ("confidence", "correct"):
+        empty = (rows[name].isna() & ~rows["no_answer"] & (rows["excluded"] == "")).to_numpy()
+        if empty.any() and not skip_incomplete:
+            raise column(name).error(
+                empty,
+                "and the row is not marked no_answer. Fill it in, or pass --skip-incomplete to "
+                "leave such rows out and count them.",
+            )
+        rows["excluded"] = rows["excluded"].mask(empty, f"`{name}` is empty")
+    extra = {name: column(name).text().str.strip() for name in keep if name not in COLUMNS}
+    return pd.concat([rows[list(COLUMNS)], pd.DataFrame(extra, index=rows.index)], axis=1)
+
+
+def _exclusions(reasons: "pd.Series[str]") -> "pd.Series[str]":
+    """The column holds a reason, but other teams' tables hold a yes or a no."""
+    lowered = reasons.str.lower()
+    reasons = reasons.mask(lowered.isin(["0", "0.0", "false", "no", "na", "nan", "null"]), "")
+    return reasons.mask(lowered.isin(["1", "1.0", "true", "yes"]), "no reason given")
+
+
+def _listing(table: pd.DataFrame) -> str:
+    names = [str(name)[:40] for name in table.columns]
+    return f"Its columns are: {', '.join(names[:60]) or 'none'}{', …' * (len(names) > 60)}."

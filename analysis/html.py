@@ -1,0 +1,32 @@
+"""The report as one page: no scripts, and nothing fetched from anywhere."""
+
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from analysis.output import charts, prose, summaries, wording
+from analysis.report import Report
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("analysis"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render_html(report: Report, *, title: str, links: Sequence[tuple[str, str]] = ()) -> str:
+    """`links` are (label, href) pairs for a navigation bar at the top.
+
+    The page has one inline `<style>` element and no `style` attributes.
+    """
+    return _TEMPLATES.get_template("report.html").render(
+        report=report,
+        title=title,
+        links=links,
+        charts=charts,
+        prose=prose,
+        summaries=summaries,
+        count=wording.count,
+    )

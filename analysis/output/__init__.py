@@ -1,0 +1,1 @@
+"""A report as prose, tables and figures."""

@@ -1,0 +1,201 @@
+"""What each figure shows. The page draws these as inline SVG, and `figures` as files."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from analysis.output import wording
+from analysis.report import Report
+from analysis.stats.estimates import Estimate
+from analysis.stats.measures import Bin, Measures
+
+# Okabe and Ito's palette. Each colour also has its own marker, so that none relies on hue alone.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#882255")
+MOST_POLICIES = len(COLOURS)
+MOST_DIAGRAMS = 24
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    ticks: Sequence[float]  # The first and last are its ends.
+    percent: bool = False
+
+    def text(self, tick: float) -> str:
+        return f"{100 * tick:g}%" if self.percent else _short(tick)
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None  # For a bar, its bottom and top.
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str  # Empty for none in the legend.
+    style: int
+    shape: Literal["band", "line", "cross", "bars"]
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    subtitle: str
+    x: Axis
+    y: Axis
+    series: list[Series]
+    diagonal: bool = False
+    counts: Sequence[tuple[float, int, str]] = ()  # Above the plot: x, line and text.
+
+
+def reliability_diagrams(report: Report) -> list[Chart]:
+    charts = []
+    for number, (policy, key, measures) in enumerate(_drawn(report), 1):
+        points = [
+            Point(b.confidence, b.accuracy.value or 0, y_range=_range(b.accuracy))
+            for b in measures.reliability
+        ]
+        answered = "" if measures.n_answered == measures.n else " (answered)"
+        style = list(report.policies).index(policy) % MOST_POLICIES
+        charts.append(
+            Chart(
+                f"reliability-{number}-{_slug(policy, key)}",
+                f"{policy}: {wording.reader_label(report, key)}",
+                f"ECE{answered} {wording.value(measures.ece_answered)}, {_skill(measures)}",
+                _percent_axis("Confidence"),
+                _percent_axis("Share right"),
+                [Series("", style, "band", points)],
+                diagonal=True,
+                counts=_counts(measures.reliability),
+            )
+        )
+    return charts
+
+
+def histograms(report: Report) -> list[Chart]:
+    charts = []
+    for number, (policy, key, measures) in enumerate(_drawn(report), 1):
+        right, wrong = measures.histogram["right"], measures.histogram["wrong"]
+        totals = [a + b for a, b in zip(right, wrong, strict=True)]
+        charts.append(
+            Chart(
+                f"histogram-{number}-{_slug(policy, key)}",
+                f"{policy}: {wording.reader_label(report, key)}",
+                f"{wording.count(measures.n_answered, 'forecast')} with an answer",
+                _percent_axis("Confidence"),
+                Axis("Forecasts", _ticks(0, max(4, *totals))),
+                [
+                    Series("Right", 0, "bars", _bars([0] * len(right), right)),
+                    Series("Wrong", 4, "bars", _bars(right, totals)),
+                ],
+            )
+        )
+    return charts
+
+
+def frontiers(report: Report) -> list[Chart]:
+    charts = []
+    for number, key in enumerate(list(report.samples)[:MOST_DIAGRAMS], 1):
+        series = []
+        for style, policy, m in _policies(report, key):
+            if m.ece.value is not None and m.accuracy.value is not None:
+                point = Point(m.ece.value, m.accuracy.value, _range(m.ece), _range(m.accuracy))
+                series.append(Series(f"{policy} ({_skill(m)})", style, "cross", [point]))
+        if series:
+            eces = [end for s in series for end in s.points[0].x_range or ()]
+            accuracies = [end for s in series for end in s.points[0].y_range or ()]
+            x = Axis("ECE", _ticks(0, max(eces)))
+            y = Axis("Accuracy", _ticks(min(accuracies), max(accuracies)), percent=True)
+            title = wording.reader_label(report, key)
+            charts.append(Chart(f"frontier-{number}-{_slug(key)}", title, "", x, y, series))
+    return charts
+
+
+def valves(report: Report) -> list[Chart]:
+    charts = []
+    for number, key in enumerate(list(report.samples)[:MOST_DIAGRAMS], 1):
+        series = []
+        for style, policy, measures in _policies(report, key):
+            steps = [step for step in measures.decision.valve if step.accepted >= 10]
+            if points := list(dict.fromkeys(Point(s.coverage, s.accuracy) for s in steps)):
+                series.append(Series(policy, style, "line", points))
+        if series:
+            lowest = min(point.y for line in series for point in line.points)
+            x = _percent_axis("Accepted without review")
+            y = Axis("Right, of those accepted", _ticks(min(lowest, 0.8), 1), percent=True)
+            title = wording.reader_label(report, key)
+            charts.append(Chart(f"valve-{number}-{_slug(key)}", title, "", x, y, series))
+    return charts
+
+
+def leaves_some_out(report: Report) -> bool:
+    diagrams = sum(len(policy.readers) for policy in report.policies.values())
+    return diagrams > MOST_DIAGRAMS or len(report.policies) > MOST_POLICIES
+
+
+def _drawn(report: Report) -> list[tuple[str, str, Measures]]:
+    answered = [group for group in wording.groups(report.policies) if group[2].reliability]
+    return answered[:MOST_DIAGRAMS]
+
+
+def _policies(report: Report, key: str) -> list[tuple[int, str, Measures]]:
+    first = enumerate(list(report.policies.items())[:MOST_POLICIES])
+    return [(style, name, p.readers[key]) for style, (name, p) in first if key in p.readers]
+
+
+def _skill(measures: Measures) -> str:
+    return f"skill {wording.value(measures.brier_skill)}, AUROC {wording.value(measures.auroc)}"
+
+
+def _range(estimate: Estimate) -> tuple[float, float]:
+    return estimate.low or 0, 1 if estimate.high is None else estimate.high
+
+
+def _bars(bottoms: list[int], tops: list[int]) -> list[Point]:
+    width = 1 / len(tops)
+    return [
+        Point((i + 0.5) * width, top, ((i + 0.06) * width, (i + 0.94) * width), (bottom, top))
+        for i, (bottom, top) in enumerate(zip(bottoms, tops, strict=True))
+        if top > bottom
+    ]
+
+
+def _counts(bins: list[Bin]) -> list[tuple[float, int, str]]:
+    """Each bin's count, on the first of two lines where it does not run into its neighbour."""
+    placed, ends = [], [-1.0, -1.0]
+    for b in bins:
+        text = _short(b.n)
+        half = 0.0135 * len(text) + 0.008
+        if free := [line for line, end in enumerate(ends) if end <= b.confidence - half]:
+            ends[free[0]] = b.confidence + half
+            placed.append((b.confidence, free[0], text))
+    return placed
+
+
+def _percent_axis(label: str) -> Axis:
+    return Axis(label, [0, 0.25, 0.5, 0.75, 1], percent=True)
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """About five round values that span the range."""
+    rough = max(high - low, 0.004) / 5
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(power * size for size in (1, 2, 5, 10) if power * size >= rough - 1e-12)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return [round(i * step, 9) for i in range(first, max(last, first + 1) + 1)]
+
+
+def _short(number: float) -> str:
+    return f"{number / 1000:.0f}k" if number >= 10_000 else f"{number:g}"
+
+
+def _slug(*parts: str) -> str:
+    """Safe as part of a file name on any system, whatever the policy is called."""
+    text = "".join(c if c.isascii() and c.isalnum() else " " for c in " ".join(parts).lower())
+    return "-".join(text.split())[:60]

@@ -1,0 +1,80 @@
+"""Charts as SVG and PDF files, for papers."""
+
+import textwrap
+import warnings
+from pathlib import Path
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from analysis.output.charts import COLOURS, Chart, Series
+
+_MARKERS = "os^DvP<>"
+_GREY = "#555555"
+
+
+def save(chart: Chart, folder: Path) -> None:
+    style = {
+        "font.size": 8,
+        "text.parse_math": False,  # A policy's name may hold dollar signs.
+        "text.usetex": False,
+        "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
+        "svg.fonttype": "none",
+        "svg.hashsalt": "hedgerow",
+    }
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = _draw(chart)
+        figure.savefig(folder / f"{chart.name}.svg", metadata={"Date": None}, bbox_inches="tight")
+        figure.savefig(
+            folder / f"{chart.name}.pdf", metadata={"CreationDate": None}, bbox_inches="tight"
+        )
+
+
+def _draw(chart: Chart) -> Figure:
+    figure = Figure(figsize=(3.3, 3.3 if chart.diagonal else 2.6))
+    axes = figure.subplots()
+    title = "\n".join(filter(None, (_wrap(chart.title), chart.subtitle)))
+    axes.set_title(title, loc="left", fontsize=8, pad=22 if chart.counts else 8)
+    for axis, spec in ((axes.xaxis, chart.x), (axes.yaxis, chart.y)):
+        axis.set_ticks(spec.ticks, [spec.text(tick) for tick in spec.ticks])
+        axis.set_label_text(spec.label)
+    axes.set(xlim=(chart.x.ticks[0], chart.x.ticks[-1]), ylim=(chart.y.ticks[0], chart.y.ticks[-1]))
+    axes.grid(color="#e2e2e2", linewidth=0.6, clip_on=False)
+    axes.set_axisbelow(True)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, pad=5)
+    if chart.diagonal:
+        axes.plot([0, 1], [0, 1], color=_GREY, linewidth=0.8, linestyle="--")
+    for x, line, text in chart.counts:
+        axes.text(x, 1.025 + 0.045 * line, text, ha="center", fontsize=6.5, color=_GREY)
+    handles = [_draw_series(axes, series) for series in chart.series]
+    if chart.series[0].label:
+        # Labels are passed here, since matplotlib hides any that it finds starting with "_".
+        labels = [_wrap(series.label) for series in chart.series]
+        axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(-0.05, -0.2), frameon=False)
+    return figure
+
+
+def _draw_series(axes: Axes, series: Series) -> Artist:
+    colour = COLOURS[series.style]
+    xs, ys = [p.x for p in series.points], [p.y for p in series.points]
+    across = [p.x_range or (p.x, p.x) for p in series.points]
+    lows, highs = ([(p.y_range or (p.y, p.y))[end] for p in series.points] for end in (0, 1))
+    if series.shape == "bars":
+        for (left, right), low, high in zip(across, lows, highs, strict=True):
+            axes.add_patch(Rectangle((left, low), right - left, high - low, facecolor=colour))
+        return Patch(facecolor=colour)
+    if series.shape == "band":
+        axes.fill_between(xs, lows, highs, color=colour, alpha=0.16, linewidth=0)
+    axes.vlines(xs, lows, highs, color=colour, linewidth=0.9, alpha=0.6, clip_on=False)
+    axes.hlines(ys, *zip(*across, strict=True), color=colour, linewidth=0.9, alpha=0.6)
+    marker, width = _MARKERS[series.style], 0 if series.shape == "cross" else 1.2
+    return axes.plot(xs, ys, color=colour, marker=marker, ms=4, lw=width, clip_on=False)[0]
+
+
+def _wrap(text: str) -> str:
+    return textwrap.fill("".join(c if c.isprintable() else " " for c in text), 50, max_lines=3)

@@ -1,0 +1,48 @@
+"""The report in every format, as a folder of files."""
+
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.html import render_html
+from analysis.output import charts, figures, latex, prose, sheets, summaries
+from analysis.report import Report
+from analysis.tables import write_csv
+
+
+def write_folder(report: Report, folder: Path, *, title: str) -> None:
+    try:
+        _write(report, folder, title)
+    except OSError as error:
+        raise InputError(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
+
+
+def _write(report: Report, folder: Path, title: str) -> None:
+    for part in ("csv", "latex", "figures"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    texts = {
+        "report.html": render_html(report, title=title),
+        "report.json": report.to_json() + "\n",
+        "latex/methods.tex": latex.escape(prose.methods(report)) + "\n",
+    }
+    for table in (
+        summaries.calibration(report),
+        summaries.agreement(report),
+        summaries.differences(report),
+        summaries.gaps(report),
+        summaries.decisions(report),
+        *summaries.splits(report),
+    ):
+        if table.rows:
+            texts[f"latex/{table.name}.tex"] = latex.render_table(table, report)
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")
+
+    flat = sheets.sheets(report)
+    sheets.write_excel(flat, folder / "report.xlsx")
+    for name, frame in flat.items():
+        with (folder / "csv" / f"{name}.csv").open("w", encoding="utf-8", newline="") as stream:
+            write_csv(frame, stream)
+
+    for kind in (charts.reliability_diagrams, charts.histograms, charts.frontiers, charts.valves):
+        for chart in kind(report):
+            figures.save(chart, folder / "figures")

@@ -1,0 +1,75 @@
+"""The report's tables for a paper. They need booktabs and graphicx."""
+
+import re
+import unicodedata
+
+from analysis.output import prose
+from analysis.output.summaries import Cell, Table
+from analysis.report import Report
+
+_SYMBOLS = {
+    **{special: "\\" + special for special in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a line break, a bracket or a star would be read as its option.
+    "[": "{[}",
+    "*": "{*}",
+    "-": "-{}",
+    "`": r"\textasciigrave{}",
+    '"': "''",
+    "−": "$-$",
+    "–": "--",
+    "—": "---",
+    "‘": "`",
+    "’": "'",
+    "“": "``",
+    "”": "''",
+    "α": r"$\alpha$",
+    "κ": r"$\kappa$",
+    "ρ": r"$\rho$",
+}
+
+
+def render_table(table: Table, report: Report) -> str:
+    alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    rehearsal = f" {prose.REHEARSAL}" * report.rehearsal
+    notes = "".join(f" $^{{{n}}}${escape(note)}" for n, note in enumerate(table.notes, 1))
+    body = []
+    for row in table.rows:
+        body.append(" & ".join(map(_value, row)) + r" \\")
+        if any(cell.interval for cell in row):
+            intervals = (
+                rf"{{\scriptsize {escape(c.interval)}}}" if c.interval else "" for c in row
+            )
+            body.append(" & ".join(intervals) + r" \\[2pt]")
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}",
+        r"\begin{table}[tbp]",
+        r"\centering\small",
+        rf"\caption{{{escape(f'{table.title}. {table.caption}{rehearsal}')}{notes}}}",
+        rf"\label{{tab:{table.name}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        " & ".join(map(escape, table.header)) + r" \\",
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def escape(text: str) -> str:
+    printable = (c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
+    escaped = "".join(_SYMBOLS.get(character, character) for character in printable)
+    return re.sub(r"-\{\}(?!-)", "-", escaped)  # Hyphens need parting only from each other.
+
+
+def _value(cell: Cell) -> str:
+    return escape(cell.text) + (f"$^{{{cell.marks}}}$" if cell.marks else "")

@@ -1,0 +1,179 @@
+"""The finding in plain words, and a methods paragraph to paste into a paper."""
+
+from dataclasses import dataclass
+
+from analysis.output.wording import count, groups, percent, sign, value, with_interval
+from analysis.report import Report
+from analysis.stats.measures import FEW_FORECASTS, Measures
+
+REHEARSAL = "Rehearsal: rows marked Scripted come from a script, not from people."
+_MOST_DESCRIBED = 8
+_GRADERS = {"auto": "automatically", "self": "by the reader", "staff": "by staff"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    headline: str
+    policies: dict[str, str]
+    remarks: list[str]
+
+
+def finding(report: Report) -> Finding:
+    if not report.samples:
+        return Finding("No forecasts to analyse yet.", {}, [])
+    key = next(iter(report.samples))  # People where there are any.
+    seen = {name: measures for name, other, measures in groups(report.policies) if other == key}
+    ranked = sorted(seen, key=lambda name: (seen[name].ece.value is None, seen[name].ece.value))
+    enough = [name for name in ranked if seen[name].n >= FEW_FORECASTS]
+    remarks = []
+    if key == "simulated":
+        remarks.append("There are no forecasts from people. People may read the text differently.")
+    if len(enough) < len(ranked) or seen[ranked[0]].ece.value is None:
+        few = "for some policies" if enough else "so far"
+        headline = f"There are too few forecasts {few} to draw a conclusion."
+    elif len(ranked) == 1:
+        headline = f"{_subject(key)} {_verdict(seen[ranked[0]])}."
+    else:
+        headline = _comparison(report, key, ranked)
+    if enough and sign(seen[enough[0]].auroc, 0.5) < 1:
+        remarks.append(
+            f"Under “{enough[0]}”, confidence did not clearly separate right answers from wrong "
+            "ones, so even a low ECE would not make it useful."
+        )
+    if len(ranked) > _MOST_DESCRIBED:
+        remarks.append(f"These are the {_MOST_DESCRIBED} policies with the lowest ECE.")
+    described = {name: _describe(seen[name]) for name in ranked[:_MOST_DESCRIBED]}
+    return Finding(headline, described, remarks + _stand_in(report))
+
+
+def methods(report: Report) -> str:
+    if not report.samples:
+        return ""
+    settings, everything = report.settings, [m for _, _, m in groups(report.policies)]
+    bins = {
+        "width": "equal-width bins, closed on the left, with 1 in the last",
+        "mass": "bins of about equal mass that keep tied confidences together",
+        "reference": "equal-count bins, as in the code of Band et al. (2024), which splits ties by "
+        "row order and drops the most confident remainder",
+    }[settings.binning]
+    left_out = sum(exclusion.forecasts for exclusion in report.exclusions)
+    sentences = [
+        f"We analysed {_listed([_source(report, key) for key in report.samples])}, under "
+        f"{count(len(report.policies), 'policy', 'policies')}.",
+        left_out and f"We left out {count(left_out, 'further forecast')}.",
+        settings.include_excluded and "Forecasts marked as excluded or surplus were kept.",
+        _grading(report),
+        f"Expected calibration error (ECE) uses {settings.bins} {bins}.",
+        any(m.n_answered < m.n for m in everything)
+        and "A report that the paragraph gave no answer counts as wrong in accuracy and as wrong "
+        "at confidence 1 in ECE, and is left out of the other confidence measures.",
+        "Brier skill is relative to always stating the observed accuracy; AUROC counts ties as half.",
+        "Intervals are 95%. They use two-way cluster-robust variances (readers and questions) with "
+        "Satterthwaite degrees of freedom; for a model they are clustered by question alone.",
+        f"Because ECE is biased upward, its interval inverts a test on {settings.resamples:,} wild "
+        f"cluster bootstrap resamples of the bins’ gaps (seed {settings.seed}).",
+        report.differences
+        and "Differences between policies are paired through shared readers and questions, with "
+        "MOVER intervals, Bonferroni-adjusted over the pairs of policies within each measure.",
+        any(a.pairs for policy in report.policies.values() for a in policy.agreement.values())
+        and "Agreement on correctness is Cohen’s κ for two readers or against a simulated reader, "
+        "and otherwise Fleiss’s κ generalised to unequal numbers of readers; agreement on "
+        "confidence is Pearson’s r over pairs within an item, and Krippendorff’s interval α.",
+        f"The analysis used Hedgerow {report.version}.",
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)
+
+
+def _subject(key: str) -> str:
+    return {
+        "human": "People were",
+        "scripted": "Scripted readers were",
+        "simulated": "The simulated reader was",
+        "model": "The model’s own confidence was",
+    }[key]
+
+
+def _verdict(measures: Measures) -> str:
+    if direction := sign(measures.confidence_minus_accuracy):
+        return "overconfident" if direction > 0 else "underconfident"
+    if sign(measures.ece_answered) > 0:
+        return "miscalibrated, though not clearly too confident or too cautious overall"
+    return "not detectably miscalibrated" if measures.n_answered else "given no answers"
+
+
+def _comparison(report: Report, key: str, ranked: list[str]) -> str:
+    best = ranked[0]
+    beaten = {
+        d.against if d.policy == best else d.policy
+        for d in report.differences
+        if d.readers == key and (best, sign(d.measures["ece"])) in ((d.policy, -1), (d.against, 1))
+    }
+    if len(beaten) == len(ranked) - 1:
+        if len(ranked) == 2:
+            return f"{_subject(key)} better calibrated under “{best}” than under “{ranked[1]}”."
+        return f"{_subject(key)} best calibrated under “{best}”."
+    rival = next(name for name in ranked[1:] if name not in beaten)
+    return (
+        f"{_subject(key)} not shown to be better calibrated under “{best}”, which has the lowest "
+        f"ECE, than under “{rival}”."
+    )
+
+
+def _describe(measures: Measures) -> str:
+    text = f"Of {count(measures.n, 'forecast')}, {value(measures.accuracy, percent)} were right"
+    if measures.n_answered < measures.n:
+        text += f" and {value(measures.no_answer_rate, percent)} found no answer"
+    text += "."
+    if measures.n_answered:
+        text += f" Confidence in an answer averaged {value(measures.mean_confidence, percent)}"
+        gap = measures.confidence_minus_accuracy
+        if sign(gap) and gap.value and measures.n >= FEW_FORECASTS:
+            text += f", {abs(100 * gap.value):.1f} points too {'high' if gap.value > 0 else 'low'}"
+        text += "."
+    return (
+        f"{text} ECE {with_interval(measures.ece)}, Brier skill {value(measures.brier_skill)}, "
+        f"AUROC {value(measures.auroc)}."
+    )
+
+
+def _stand_in(report: Report) -> list[str]:
+    pairs = [policy.agreement["human_simulated"] for policy in report.policies.values()]
+    kappas = sorted(a.kappa.value for a in pairs if a.kappa.value is not None and not a.flags)
+    if not kappas:
+        return []
+    span = " to ".join(dict.fromkeys(f"{kappa:z.2f}" for kappa in (kappas[0], kappas[-1])))
+    return [
+        f"The simulated reader’s agreement with people on which answers were right is κ = {span}, "
+        "where 0 is chance and 1 is perfect."
+    ]
+
+
+def _source(report: Report, key: str) -> str:
+    sample = report.samples[key]
+    who = {
+        "human": f"from {count(sample.readers, 'person', 'people')}",
+        "scripted": f"from {count(sample.readers, 'scripted reader')} (a rehearsal, not people)",
+        "simulated": "from a simulated reader" + (f" (“{sample.name}”)" if sample.name else ""),
+        "model": "that are the model’s own confidence",
+    }[sample.kind]
+    if sample.kind in ("human", "scripted") and not any(r.kind == key for r in report.readers):
+        who = "from unnamed " + ("people" if key == "human" else "scripted readers")
+    return f"{count(sample.forecasts, 'forecast')} on {count(sample.questions, 'question')} {who}"
+
+
+def _grading(report: Report) -> str:
+    people = report.samples.get("human") or report.samples.get("scripted")
+    if people is None or not people.grade_sources:
+        return ""
+    ways = [f"{_GRADERS.get(by, f'by {by}')} ({n:,})" for by, n in people.grade_sources.items()]
+    text = f"Readers’ answers were graded {_listed(ways)}"
+    if people.doubtful_grades:
+        text += f", with {count(people.doubtful_grades, 'grade')} marked doubtful"
+    simulated = report.samples.get("simulated")
+    if simulated and "auto" in people.grade_sources.keys() & simulated.grade_sources.keys():
+        text += "; automatic grading of the simulated reader too can inflate their agreement"
+    return text + "."
+
+
+def _listed(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"

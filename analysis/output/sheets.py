@@ -1,0 +1,99 @@
+"""The report as flat tables, for CSV and Excel. The numbers are the JSON's."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.styles import Font
+
+from analysis.report import Report
+from analysis.stats.readers import ReaderFigures
+
+_WHERE = ["split", "split_value", "policy", "readers"]
+_ESTIMATE = ["measure", "value", "low", "high", "reason"]
+_COLUMNS = {
+    "measures": [*_WHERE, "n", *_ESTIMATE, "flags"],
+    "differences": [*_WHERE, "against", "comparisons", *_ESTIMATE],
+    "reliability": [*_WHERE, "n", "confidence", "value", "low", "high"],
+    "valve": [*_WHERE, "cutoff", "accepted", "coverage", "accuracy"],
+    "readers": [field.name for field in fields(ReaderFigures)],
+    "exclusions": ["reason", "forecasts", "readers"],
+    "settings": ["setting", "value"],
+}
+Row = dict[str, Any]
+
+
+def sheets(report: Report) -> dict[str, pd.DataFrame]:
+    document = json.loads(report.to_json())
+    rows: dict[str, list[Row]] = {name: [] for name in _COLUMNS}
+    parts = [("", "", document)]
+    for column, values in document["splits"].items():
+        parts += [(column, value, part) for value, part in values.items()]
+    for column, value, part in parts:
+        for sheet, row in _rows(part):
+            rows[sheet].append({"split": column, "split_value": value, **row})
+    rows["readers"], rows["exclusions"] = document["readers"], document["exclusions"]
+    about = {key: document[key] for key in ("format", "version", "table_sha256", "rehearsal")}
+    about |= document["settings"]
+    rows["settings"] = [{"setting": key, "value": value} for key, value in about.items()]
+    return {
+        name: pd.DataFrame(
+            [[_flat(row.get(column)) for column in columns] for row in rows[name]],
+            columns=columns,
+            dtype=object,
+        )
+        for name, columns in _COLUMNS.items()
+    }
+
+
+def write_excel(tables: dict[str, pd.DataFrame], path: Path) -> None:
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    for name, table in tables.items():
+        sheet = book.create_sheet(name)
+        for values in [tuple(table.columns), *table.itertuples(index=False, name=None)]:
+            sheet.append(
+                [ILLEGAL_CHARACTERS_RE.sub(" ", v) if isinstance(v, str) else v for v in values]
+            )
+        for cells in sheet.columns:
+            for cell in cells:
+                if (
+                    cell.data_type in "fe"
+                ):  # openpyxl takes `=1+1` for a formula, `#N/A` for an error.
+                    cell.data_type, cell.quotePrefix = "s", True
+            cells[0].font = Font(bold=True)
+            longest = max(len(str(cell.value or "")) for cell in cells)
+            sheet.column_dimensions[cells[0].column_letter].width = min(longest + 2, 40)
+        sheet.freeze_panes = "A2"
+    book.save(path)
+
+
+def _rows(part: Row) -> Iterator[tuple[str, Row]]:
+    for policy, blocks in part["policies"].items():
+        pairs = blocks.pop("agreement")
+        for key, block in (blocks | pairs).items():
+            where = {"policy": policy, "readers": key}
+            decision = block.get("decision", {})
+            about = {**where, "n": block.get("n", block.get("pairs")), "flags": block.get("flags")}
+            if about["n"] == 0:
+                continue
+            for name, entry in (block | decision | block.get("icc_complete_design", {})).items():
+                if isinstance(entry, dict) and "value" in entry:
+                    measure = f"kappa_{block['kappa_method']}" if name == "kappa" else name
+                    yield "measures", {**about, "measure": measure, **entry}
+            for entry in block.get("reliability", ()):
+                yield "reliability", {**where, **entry, **entry["accuracy"]}
+            for entry in decision.get("valve", ()):
+                yield "valve", {**where, **entry}
+    for difference in part["differences"]:
+        for name, entry in difference["measures"].items():
+            yield "differences", {**difference, "measure": name, **entry}
+
+
+def _flat(value: Any) -> Any:
+    return "; ".join(value) if isinstance(value, list) else value

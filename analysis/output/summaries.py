@@ -1,0 +1,277 @@
+"""The report's tables, worded once for the page, LaTeX and the terminal."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from analysis.output import wording
+from analysis.output.wording import Format, change, decimal, percent, points
+from analysis.policies import Policy
+from analysis.report import Report
+from analysis.stats.estimates import Estimate
+
+Columns = Sequence[tuple[str, str, Format]]  # Heading, attribute and format.
+
+_SKILL: Columns = (("Brier skill", "brier_skill", decimal), ("AUROC", "auroc", decimal))
+_HEADLINE: Columns = (
+    ("Accuracy", "accuracy", percent),
+    ("ECE", "ece", decimal),
+    ("Chance ECE", "ece_if_calibrated", decimal),
+    ("Brier", "brier", decimal),
+    *_SKILL,
+    ("No answer", "no_answer_rate", percent),
+)
+_MOST_READERS = 300
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    interval: str = ""
+    marks: str = ""  # Footnote numbers.
+
+
+@dataclass
+class Table:
+    name: str
+    title: str
+    caption: str
+    header: list[str]
+    labels: int  # How many columns on the left hold words.
+    rows: list[list[Cell]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def noted(self, text: str, notes: Iterable[str]) -> Cell:
+        notes = list(notes)
+        self.notes += [note for note in notes if note not in self.notes]
+        return Cell(text, marks=",".join(str(self.notes.index(note) + 1) for note in notes))
+
+    def figure(self, estimate: Estimate, form: Format) -> Cell:
+        if estimate.value is None:
+            return self.noted("–", [f"Undefined: {estimate.reason}."])
+        return Cell(form(estimate.value), wording.interval(estimate, form))
+
+    def figures(self, source: object, columns: Columns) -> list[Cell]:
+        return [self.figure(attrgetter(name)(source), form) for _, name, form in columns]
+
+
+def calibration(report: Report) -> Table:
+    columns = list(_HEADLINE)
+    caption = (
+        "ECE is the average distance between confidence and accuracy: lower is better, as it is for "
+        "the Brier score. Chance ECE is what a perfectly calibrated reader would get from this "
+        "many independent forecasts, with its 95% range. Brier skill above 0 and AUROC above 0.5 "
+        "mean that confidence was informative. Other brackets hold 95% intervals."
+    )
+    if any(m.n_answered < m.n for _, _, m in wording.groups(report.policies)):
+        columns.insert(2, ("ECE, answered", "ece_answered", decimal))
+        caption += " “No answer” counts as wrong, at confidence 1 in ECE; “answered” leaves it out."
+    return _by_group(report, "calibration", "Accuracy and calibration", caption, columns)
+
+
+def more_calibration(report: Report) -> Table:
+    columns: Columns = (
+        ("Equal width", "ece_width", decimal),
+        ("Equal mass", "ece_mass", decimal),
+        ("Debiased", "ece_debiased", decimal),
+        ("Smooth", "ece_smooth", decimal),
+        ("Overconfidence", "overconfidence_error", decimal),
+        *_SKILL,
+    )
+    caption = (
+        "Debiased ECE takes off the part that noise adds. Smooth ECE needs no bins. Overconfidence "
+        "is the part of ECE from bins where confidence was above accuracy."
+    )
+    return _by_group(report, "calibration-variants", "Other forms of ECE", caption, columns)
+
+
+def scores(report: Report) -> Table:
+    columns: Columns = (
+        ("Brier", "brier", decimal),
+        ("Reliability", "brier_reliability", decimal),
+        ("Resolution", "brier_resolution", decimal),
+        ("Uncertainty", "brier_uncertainty", decimal),
+        ("Log loss", "log_loss", decimal),
+        ("Mean confidence", "mean_confidence", percent),
+    )
+    caption = (
+        "Brier = reliability − resolution + uncertainty, by isotonic recalibration. Log loss is in "
+        "nats, with confidence held between 0.001 and 0.999."
+    )
+    return _by_group(report, "scores", "Brier parts and log loss", caption, columns)
+
+
+def decisions(report: Report) -> Table:
+    columns: Columns = (
+        ("Accepted", "decision.coverage", percent),
+        ("Right, of those", "decision.accepted_accuracy", percent),
+        ("Expected loss", "decision.expected_loss", decimal),
+        ("Actual loss", "decision.actual_loss", decimal),
+        ("Actual − expected", "decision.unexpected_loss", change),
+    )
+    cost = report.settings.cost
+    caption = (
+        f"A review costs 1 and an accepted wrong answer costs {cost:g}, so a reader who believes "
+        f"their confidence accepts at {percent(1 - 1 / cost)} or more. Losses are per question: "
+        "above 1, reviewing everything would have been cheaper."
+    )
+    return _by_group(report, "decisions", "Acting on the confidence", caption, columns)
+
+
+def splits(report: Report) -> list[Table]:
+    tables = []
+    for number, (column, parts) in enumerate(report.splits.items(), 1):
+        header = [column, "Policy", "Readers", "n", *_headings(_HEADLINE)]
+        caption = "Intervals are 95%, and not adjusted for the number of groups."
+        table = Table(f"split-{number}", f"By {column}", caption, header, labels=3)
+        for label, part in parts.items():
+            rows = _group_rows(report, table, part.policies, _HEADLINE)
+            table.rows += [[Cell(label or "(empty)"), *row] for row in rows]
+        tables.append(table)
+    return tables
+
+
+def agreement(report: Report) -> Table:
+    columns: Columns = (
+        ("Same grade", "raw", percent),
+        ("κ", "kappa", decimal),
+        ("Pearson r", "correlation", decimal),
+        ("Interval α", "alpha_confidence", decimal),
+    )
+    caption = (
+        "Same grade and κ are on whether the answer was right; r and Krippendorff’s α are on "
+        "confidence. For κ, r and α, 0 is chance and 1 is perfect. Brackets hold 95% intervals."
+    )
+    return _by_pair(report, "agreement", "Agreement", caption, columns)
+
+
+def more_agreement(report: Report) -> Table:
+    columns: Columns = (
+        ("Gwet’s AC1", "ac1", decimal),
+        ("Nominal α", "alpha_correct", decimal),
+        ("Spearman ρ", "spearman", decimal),
+        ("Ordinal α", "alpha_confidence_ordinal", decimal),
+        ("ICC(1,1)", "icc", decimal),
+    )
+    caption = "AC1 and nominal α are on whether the answer was right; the rest are on confidence."
+    return _by_pair(report, "agreement-variants", "Other agreement coefficients", caption, columns)
+
+
+def differences(report: Report) -> Table:
+    columns = (
+        ("Accuracy, points", "accuracy", points),
+        ("ECE", "ece", change),
+        ("Brier", "brier", change),
+        ("Brier skill", "brier_skill", change),
+        ("AUROC", "auroc", change),
+    )
+    caption = (
+        "The first policy minus the second, paired through shared readers and questions. An "
+        "interval that includes 0 leaves the direction open. Intervals are 95%"
+    )
+    several = any(difference.comparisons > 1 for difference in report.differences)
+    caption += ", jointly over each kind of reader’s pairs (Bonferroni)." if several else "."
+    header = ["Policies", "Readers", *_headings(columns)]
+    table = Table("differences", "Differences between policies", caption, header, labels=2)
+    for d in report.differences:
+        flags = (report.policies[name].readers[d.readers].flags for name in (d.policy, d.against))
+        label = table.noted(wording.reader_label(report, d.readers), _distinct(flags))
+        figures = [table.figure(d.measures[name], form) for _, name, form in columns]
+        table.rows.append([Cell(f"{d.policy} − {d.against}"), label, *figures])
+    return table
+
+
+def gaps(report: Report) -> Table:
+    caption = (
+        "The calibration gap is people’s ECE minus the model’s own; the discrimination gap is the "
+        "model’s AUROC minus people’s. Above 0, the model knew more than its words conveyed."
+    )
+    header = ["Policy", "Calibration gap", "Discrimination gap"]
+    table = Table("gaps", "What the model knew and people did not", caption, header, labels=1)
+    for name, policy in report.policies.items():
+        if policy.gaps and "human" in policy.readers:
+            flags = _distinct(policy.readers[key].flags for key in ("human", "model"))
+            figures = [table.figure(gap, change) for gap in policy.gaps.values()]
+            table.rows.append([table.noted(name, flags), *figures])
+    return table
+
+
+def readers(report: Report) -> Table:
+    columns = (
+        ("Accuracy", "accuracy", percent),
+        ("No answer", "no_answer_rate", percent),
+        ("Mean confidence", "mean_confidence", percent),
+        ("Brier", "brier", decimal),
+        ("Same grade as peers", "peer_agreement", percent),
+        ("Confidence above peers, points", "confidence_above_peers", points),
+    )
+    caption = (
+        "Peers are the other readers of the same items. Being out of line is a reason to look at "
+        "a reader’s work, not a verdict on it."
+    )
+    if len(report.readers) > _MOST_READERS:
+        caption += f" These are {_MOST_READERS} of {len(report.readers):,}; the JSON has them all."
+    header = ["Reader", "Out of line", "n", *_headings(columns)]
+    table = Table("readers", "Each reader", caption, header, labels=2)
+    for reader in sorted(report.readers, key=lambda r: not r.out_of_line)[:_MOST_READERS]:
+        name = reader.reader + (" (scripted)" if reader.kind == "scripted" else "")
+        values = ((getattr(reader, column), form) for _, column, form in columns)
+        figures = [Cell("–" if number is None else form(number)) for number, form in values]
+        notes = Cell("; ".join(reader.out_of_line))
+        table.rows.append([Cell(name), notes, Cell(f"{reader.n:,}"), *figures])
+    return table
+
+
+def exclusions(report: Report) -> Table:
+    caption = "These forecasts are in the table but in none of the figures."
+    table = Table("exclusions", "Left out", caption, ["Reason", "Readers", "Forecasts"], labels=2)
+    for exclusion in report.exclusions:
+        names = ", ".join(exclusion.readers[:30])
+        if (more := len(exclusion.readers) - 30) > 0:
+            names += f" and {more:,} more"
+        table.rows.append([Cell(exclusion.reason), Cell(names), Cell(f"{exclusion.forecasts:,}")])
+    return table
+
+
+def _by_group(report: Report, name: str, title: str, caption: str, columns: Columns) -> Table:
+    table = Table(name, title, caption, ["Policy", "Readers", "n", *_headings(columns)], labels=2)
+    table.rows = _group_rows(report, table, report.policies, columns)
+    return table
+
+
+def _group_rows(
+    report: Report, table: Table, policies: dict[str, Policy], columns: Columns
+) -> list[list[Cell]]:
+    return [
+        [
+            Cell(policy),
+            table.noted(wording.reader_label(report, key), measures.flags),
+            Cell(f"{measures.n:,}"),
+            *table.figures(measures, columns),
+        ]
+        for policy, key, measures in wording.groups(policies)
+    ]
+
+
+def _by_pair(report: Report, name: str, title: str, caption: str, columns: Columns) -> Table:
+    header = ["Policy", "Readers", "Items", *_headings(columns)]
+    table = Table(name, title, caption, header, labels=2)
+    for policy, figures in report.policies.items():
+        for key, pair in figures.agreement.items():
+            if not pair.pairs:
+                continue
+            notes = list(pair.flags)
+            if "kappa" in (column for _, column, _ in columns) and pair.kappa.value is not None:
+                notes.append(f"{pair.kappa_method.title()}’s κ.")
+            label = table.noted(wording.pair_label(report, key), notes)
+            items = Cell(f"{pair.items:,}")
+            table.rows.append([Cell(policy), label, items, *table.figures(pair, columns)])
+    return table
+
+
+def _headings(columns: Columns) -> list[str]:
+    return [heading for heading, _, _ in columns]
+
+
+def _distinct(lists: Iterable[list[str]]) -> list[str]:
+    return list(dict.fromkeys(entry for entries in lists for entry in entries))

@@ -1,0 +1,206 @@
+"""From a forecast table to a report."""
+
+import hashlib
+import json
+from dataclasses import dataclass, fields, is_dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.forecast_table import KINDS, check
+from analysis.policies import PEOPLE, Difference, Policy, Results, results
+from analysis.settings import Settings
+from analysis.stats.estimates import Estimate
+from analysis.stats.readers import ReaderFigures, reader_figures
+from analysis.tables import cell_text, column_name
+
+__all__ = ["Estimate", "Report", "Settings", "analyze"]
+
+FORMAT = 1
+MAX_GROUPS = 500
+SURPLUS = "surplus: the item already had all its readers"
+INTERVALS = {
+    "level": 0.95,
+    "clusters": "readers and questions, two-way",
+    "ece": "test inversion over wild cluster bootstrap resamples",
+    "others": "analytic",
+    "differences": "MOVER, Bonferroni-adjusted over pairs of policies",
+}
+_DEFAULTS = Settings()
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    reason: str
+    forecasts: int
+    readers: list[str]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows behind one key of a policy, over all policies."""
+
+    kind: str
+    name: str | None  # A simulated reader's.
+    forecasts: int
+    readers: int
+    questions: int
+    grade_sources: dict[str, int]
+    doubtful_grades: int
+
+
+@dataclass(frozen=True)
+class Report:
+    version: str
+    table_sha256: str
+    settings: Settings
+    rows: int
+    samples: dict[str, Sample]
+    policies: dict[str, Policy]
+    differences: list[Difference]
+    splits: dict[str, dict[str, Results]]
+    readers: list[ReaderFigures]
+    exclusions: list[Exclusion]
+
+    @property
+    def rehearsal(self) -> bool:
+        return "scripted" in self.samples
+
+    def to_json(self) -> str:
+        document = {"format": FORMAT, "rehearsal": self.rehearsal, "intervals": INTERVALS}
+        return json.dumps(document | _plain(self), indent=2, allow_nan=False)
+
+
+def analyze(table: pd.DataFrame, settings: Settings = _DEFAULTS) -> Report:
+    """Analyse a table with the forecast table's columns, and confidence from 0 to 1."""
+    by = list(dict.fromkeys(map(column_name, settings.by)))
+    checked = check(table.reset_index(drop=True) if table.index.has_duplicates else table, keep=by)
+    # One order for every order of the file, so that even the rounding of sums is the same.
+    checked = checked.reset_index(drop=True).sort_values(list(checked.columns))
+    reasons = checked["excluded"].mask(checked["surplus"] & (checked["excluded"] == ""), SURPLUS)
+    if settings.include_excluded:
+        scored = (checked["confidence"].notna() | checked["no_answer"]) & checked["correct"].notna()
+        reasons = reasons.mask(scored, "")
+    kept = checked[reasons == ""]
+    rows = _coded(kept)
+    _check_groups(kept, by, settings.baseline)
+    samples = _samples(rows)
+    protocols = {settings.protocol} if settings.protocol else set(kept["protocol"].unique())
+    readers_answered = not protocols & {"trust", "claims"}
+
+    def results_of(part: pd.DataFrame) -> Results:
+        return results(part, list(samples), settings, readers_answered=readers_answered)
+
+    overall = results_of(rows)
+    return Report(
+        version=version("hedgerow"),
+        table_sha256=_digest(checked),
+        settings=settings,
+        rows=len(checked),
+        samples=samples,
+        policies=overall.policies,
+        differences=overall.differences,
+        splits={
+            name: {cell_text(value): results_of(part) for value, part in rows.groupby(kept[name])}
+            for name in by
+        },
+        readers=[
+            figures
+            for kind in PEOPLE
+            if kind in samples
+            for figures in reader_figures(
+                rows[rows["key"] == kind], kind, readers_answered=readers_answered
+            )
+        ],
+        exclusions=[
+            Exclusion(str(reason), len(names), sorted(set(names) - {""}))
+            for reason, names in checked["reader"][reasons != ""].groupby(reasons)
+        ],
+    )
+
+
+def _coded(kept: pd.DataFrame) -> pd.DataFrame:
+    """Add each row's key in the report, and integer codes for its reader, question and item."""
+    columns = [
+        "policy",
+        "reader",
+        "reader_kind",
+        "confidence",
+        "correct",
+        "grade_source",
+        "doubtful",
+    ]
+    rows = kept[columns].assign(file_order=kept.index)
+    kind, own = kept["reader_kind"], np.arange(len(kept))
+
+    def codes(labels: "pd.Series[str]", otherwise: Any) -> Any:
+        known = np.where(labels == "", len(kept) + otherwise, labels.factorize(sort=True)[0])
+        return np.unique(known, return_inverse=True)[1]
+
+    rows["question_code"] = codes(kept["question_id"], codes(kept["item_id"], own))
+    within_policy = codes(kept["item_id"], rows["question_code"].to_numpy())
+    rows["item"] = pd.factorize(codes(kept["policy"], own) << 32 | within_policy)[0]
+    # Only people are a sample of readers. A model is one fixed reader, with a code to itself.
+    rows["reader_code"] = np.where(kind.isin(PEOPLE), codes(kept["reader"], own) + 1, 0)
+    simulated = kept[kind == "simulated"].groupby("reader")["reader_order"].min()
+    later = simulated.sort_values(kind="stable").index[1:]
+    is_later = (kind == "simulated") & kept["reader"].isin(later)
+    rows["key"] = kind.mask(is_later, "simulated:" + kept["reader"])
+    return rows
+
+
+def _check_groups(kept: pd.DataFrame, by: list[str], baseline: str | None) -> None:
+    policies = list(kept["policy"].unique())
+    if baseline is not None and baseline not in policies:
+        raise InputError(f"--baseline {baseline}: the policies are {', '.join(policies[:50])}.")
+    simulated = kept["reader"][kept["reader_kind"] == "simulated"].nunique()
+    counts = {"policies": len(policies), "simulated readers": simulated}
+    counts |= {f"values of {name}": kept[name].nunique() for name in by}
+    for what, count in counts.items():
+        if count > MAX_GROUPS:
+            raise InputError(f"The table has {count:,} {what}; a report holds {MAX_GROUPS}.")
+
+
+def _samples(rows: pd.DataFrame) -> dict[str, Sample]:
+    samples = {}
+    for key, part in rows.groupby("key"):
+        kind = part["reader_kind"].iloc[0]
+        sources = part["grade_source"].value_counts().sort_index()
+        samples[str(key)] = Sample(
+            kind=kind,
+            name=(part["reader"].iloc[0] or None) if kind == "simulated" else None,
+            forecasts=len(part),
+            readers=part["reader_code"].nunique(),
+            questions=part["question_code"].nunique(),
+            grade_sources={str(source): int(n) for source, n in sources.items() if source},
+            doubtful_grades=int(part["doubtful"].sum()),
+        )
+    return dict(sorted(samples.items(), key=lambda entry: KINDS.index(entry[1].kind)))
+
+
+def _digest(table: pd.DataFrame) -> str:
+    digest = hashlib.sha256()
+    for name, cells in table.items():
+        digest.update(json.dumps([name, cells.tolist()]).encode())
+    return digest.hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(float(value), 12) + 0.0  # The last digits are rounding error.
+    if isinstance(value, Policy):
+        gaps = {"gaps": value.gaps} if value.gaps else {}
+        return _plain({**value.readers, "agreement": value.agreement, **gaps})
+    if is_dataclass(value):
+        entries = {field.name: getattr(value, field.name) for field in fields(value)}
+        if isinstance(value, Estimate) and value.reason is None:
+            del entries["reason"]
+        return _plain(entries)
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return value

@@ -1,0 +1,38 @@
+"""The choices that a report records."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from analysis.errors import InputError
+from analysis.stats.binning import Binning
+
+Protocol = Literal["answer", "trust", "claims"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    bins: int = 10
+    binning: Binning = "width"
+    resamples: int = 2000
+    seed: int = 0
+    cost: float = 4.0  # Of accepting a wrong answer, where a review costs 1.
+    by: tuple[str, ...] = ()  # Columns to split the figures by, one at a time.
+    baseline: str | None = None  # Compare policies with this one only.
+    protocol: Protocol | None = None  # Default: the table's `protocol` column, or else `answer`.
+    include_excluded: bool = False  # Keep excluded and surplus rows.
+
+    def __post_init__(self) -> None:
+        for name, least, most in (
+            ("bins", 1, 1000),
+            ("resamples", 1, 100_000),
+            ("seed", 0, 2**64),
+            ("cost", 1, 1_000_000),
+        ):
+            if not least <= (value := getattr(self, name)) <= most:
+                raise InputError(f"--{name} must be from {least} to {most:,}, not {value}.")
+        if self.bins * self.resamples > 20_000_000:
+            raise InputError("--bins times --resamples must be at most 20,000,000.")
+        if self.binning not in get_args(Binning):
+            raise InputError(f"--binning must be width, mass or reference, not {self.binning!r}.")
+        if self.protocol not in (None, *get_args(Protocol)):
+            raise InputError(f"--protocol must be answer, trust or claims, not {self.protocol!r}.")

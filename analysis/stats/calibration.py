@@ -1,0 +1,180 @@
+"""Expected calibration error and its relatives.
+
+A bin's gap is its sum of (correct − confidence) over all n forecasts; ECE is the sum of the gaps'
+sizes. Noise in a gap adds to its size, so ECE is biased upward and a percentile bootstrap can
+never reach 0. The interval here inverts a test instead: it keeps each true ECE that, with
+resampled noise added, could have given the ECE observed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.optimize import brentq
+
+from analysis.stats.binning import DROPPED, Binning, assign_bins
+from analysis.stats.clusters import Clusters, Floats, Ints
+from analysis.stats.estimates import (
+    ALPHA,
+    Estimate,
+    Fit,
+    Range,
+    Result,
+    Undefined,
+    allow_for_unseen,
+    descriptive,
+)
+from analysis.stats.forecasts import Forecasts
+
+
+@dataclass(frozen=True)
+class Calibration:
+    ece: Result
+    debiased: Estimate
+    overconfidence: Estimate
+    if_calibrated: Estimate  # The mean and central 95% of what chance alone gives.
+
+
+def calibration(
+    forecasts: Forecasts, *, bins: int, binning: Binning, resamples: int, seed: int
+) -> Calibration:
+    """Binned calibration error. "No answer" counts as wrong at confidence 1."""
+    confidence = np.nan_to_num(forecasts.confidence, nan=1.0)
+    if len(forecasts) < (bins if binning == "reference" else 1):
+        why = "the reference rule needs a forecast for each bin" if forecasts else "no answers"
+        return Calibration(Undefined(why), *[Estimate(None, reason=why)] * 3)
+    labels = assign_bins(confidence, bins, binning, forecasts.file_order)
+    if not (kept := labels != DROPPED).all():
+        forecasts, confidence, labels = forecasts[kept], confidence[kept], labels[kept]
+    labels = np.unique(labels, return_inverse=True)[1]
+    terms = (forecasts.correct - confidence) / len(forecasts)
+    gaps = np.bincount(labels, terms)
+    ece = min(float(np.abs(gaps).sum()), 1.0)
+
+    rng = np.random.default_rng(seed)
+    clusters = forecasts.clusters
+    signs = np.where(gaps > 1e-12, 1.0, -1.0)
+    spread = clusters.spread(signs[labels] * terms)
+    noise = _resample_gaps(clusters, labels, terms, spread.freedom, resamples, rng)
+
+    def widened(value: float, interval: Range, alpha: float = ALPHA) -> Range:
+        if clusters.cells.count < 2:
+            return 0.0, 1.0
+        return allow_for_unseen(value, interval, (0, 1), clusters.cells.count, alpha)
+
+    @cache
+    def interval(alpha: float) -> Range:
+        return widened(ece, _invert(np.abs(gaps), signs[:, None] * noise, alpha), alpha)
+
+    low, high = interval(ALPHA)
+    bias = float(np.abs(gaps[:, None] + noise).sum(axis=0).mean()) - ece
+    debiased = min(max(ece - bias, 0.0), ece)
+    over = min(float(np.maximum(-gaps, 0).sum()), 1.0)
+    slack = float(np.quantile(np.maximum(noise, 0).sum(axis=0), 1 - ALPHA / 2))
+    return Calibration(
+        ece=Fit(ece, spread, interval),
+        debiased=Estimate(debiased, min(low, debiased), high),
+        overconfidence=Estimate(over, *widened(over, (over - slack, over + slack))),
+        if_calibrated=_if_calibrated(labels, confidence, resamples, rng),
+    )
+
+
+def binned_ece(forecasts: Forecasts, bins: int, binning: Binning) -> Estimate:
+    """ECE under `width` or `mass` bins, without the cost of an interval."""
+    confidence = np.nan_to_num(forecasts.confidence, nan=1.0)
+    labels = assign_bins(confidence, bins, binning, forecasts.file_order)
+    gaps = np.bincount(labels, forecasts.correct - confidence)
+    return descriptive(float(np.abs(gaps).sum()) / len(forecasts))
+
+
+def smooth_ece(forecasts: Forecasts, grid: int = 1024) -> Estimate:
+    """Błasiok and Nakkiran's ECE: a reflected Gaussian kernel as wide as the error it finds."""
+    confidence = np.nan_to_num(forecasts.confidence, nan=1.0)
+    terms = (forecasts.correct - confidence) / len(forecasts)
+    left = np.minimum(confidence * grid, grid - 1).astype(np.int64)
+    right_share = confidence * grid - left
+    mass = np.bincount(left, terms * (1 - right_share), 2 * grid)
+    mass += np.bincount(left + 1, terms * right_share, 2 * grid)
+    # Reflecting at 0 and 1 is smoothing round a circle that holds [0, 1] and its mirror image.
+    spectrum = np.fft.rfft(mass + np.roll(mass[::-1], 1))
+    frequency = np.pi * np.arange(len(spectrum))
+
+    def error(width: float) -> float:
+        smoothed = np.fft.irfft(spectrum * np.exp(-0.5 * (frequency * width) ** 2))
+        return min(float(np.abs(smoothed).sum()) / 2, 1.0)
+
+    return descriptive(error(_root(lambda width: width - error(width), 2 / grid, 1.0)))
+
+
+def _resample_gaps(
+    clusters: Clusters,
+    labels: Ints,
+    terms: Floats,
+    freedom: float,
+    resamples: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """Sampling errors of the gaps, (bins, resamples).
+
+    A wild bootstrap gives each cluster's totals a random normal weight. Their weighted sum is
+    normal with the clusters' covariance, so it is drawn directly, at no cost per row.
+    """
+    by_cell, *others = (g.bin_covariance(labels, terms) for g in clusters.groupings)
+    covariance = by_cell + sum(_power(other - by_cell, 1) for other in others)
+    noise = _power(covariance, 0.5) @ rng.standard_normal((len(covariance), resamples))
+    return noise * np.sqrt(freedom / rng.chisquare(freedom, resamples))
+
+
+def _power(matrix: Floats, exponent: float) -> Floats:
+    """A power of a symmetric matrix's positive part."""
+    values, vectors = np.linalg.eigh(matrix)
+    values = np.where(values > 1e-12 * np.abs(values).max(), values, 0)
+    return np.asarray((vectors * values**exponent) @ vectors.T)
+
+
+def _invert(sizes: Floats, noise: Floats, alpha: float) -> Range:
+    """The true ECEs under which the observed one is in neither tail.
+
+    Many sets of gaps share an ECE. The lower end tries the observed gaps, shrunk until the
+    doubtful ones vanish, where noise inflates ECE most. The upper end tries gaps spread in
+    proportion to their noise, where it inflates ECE least.
+    """
+    observed = float(sizes.sum())
+    scale = np.abs(noise).mean(axis=1)
+    if scale.sum() < 1e-12:
+        return observed, observed
+    scale = np.maximum(scale, 1e-9 * scale.sum())
+
+    def excess(gaps: Floats, quantile: float) -> float:
+        return float(np.quantile(np.abs(gaps[:, None] + noise).sum(axis=0), quantile)) - observed
+
+    order = np.argsort(-sizes / scale)
+    kept_sizes, kept_scale = np.cumsum(sizes[order]), np.cumsum(scale[order])
+
+    def shrunk(total: float) -> Floats:
+        return np.maximum(sizes - ((kept_sizes - total) / kept_scale).max() * scale, 0)
+
+    low = _root(lambda total: excess(shrunk(total), 1 - alpha / 2), 0, observed)
+    high = _root(lambda total: excess(total * scale / scale.sum(), alpha / 2), observed, 1)
+    return low, high
+
+
+def _root(rising: Callable[[float], float], least: float, most: float) -> float:
+    """Where a rising function crosses 0, or the nearer end if it does not."""
+    if least >= most or rising(least) >= 0:
+        return least
+    if rising(most) <= 0:
+        return most
+    return float(brentq(rising, least, most, xtol=1e-9))
+
+
+def _if_calibrated(
+    labels: Ints, confidence: Floats, resamples: int, rng: np.random.Generator
+) -> Estimate:
+    counts, expected = np.bincount(labels), np.bincount(labels, confidence)
+    right = rng.binomial(counts, np.minimum(expected / counts, 1), (resamples, len(counts)))
+    eces = np.abs(right - expected).sum(axis=1) / len(labels)
+    low, high = np.quantile(eces, [ALPHA / 2, 1 - ALPHA / 2])
+    average = float(eces.mean())
+    return Estimate(average, min(float(low), average), max(float(high), average))

@@ -1,0 +1,118 @@
+"""Sampling error when forecasts share readers and questions.
+
+A statistic's error is, to first order, a sum of one term per forecast: its influence. Totals of
+those terms over readers give one variance, and totals over questions another. Both contain the
+noise of single forecasts, so resampling readers and questions together counts it three times.
+Here it is counted once (two-way clustering), and neither readers nor questions may lower it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+class Grouping:
+    """One way of grouping the rows: by reader, by question, or by both (a cell)."""
+
+    def __init__(self, codes: Ints) -> None:
+        self.ids, self._index, self._sizes = np.unique(
+            codes, return_inverse=True, return_counts=True
+        )
+        self.count = len(self.ids)
+        share = self._sizes / len(codes)
+        # Totals measured from the sample's own mean are too small; this is the CR2 correction.
+        # A lone group says nothing about how groups vary.
+        self._scale = 1 / np.sqrt(1 - share) if self.count > 1 else np.zeros(self.count)
+        # Fewer than count - 1 when a few groups hold most of the rows.
+        self.freedom = max(1 / float(share @ share) - 1, 1.0) if self.count else 1.0
+
+    def totals(self, influence: Floats) -> Floats:
+        return np.bincount(self._index, influence, self.count) * self._scale
+
+    def bin_covariance(self, bins: Ints, terms: Floats) -> Floats:
+        """Covariance of the per-bin sums of `terms`, in memory that is linear in the rows."""
+        sums = np.bincount(bins, terms)
+        table = sparse.csr_array(
+            (terms * self._scale[self._index], (self._index, bins)), shape=(self.count, len(sums))
+        )
+        share = self._scale * self._sizes / len(bins)
+        cross = np.outer(table.T @ share, sums)
+        squares = (table.T @ table).toarray()
+        return np.asarray(squares - cross - cross.T + (share @ share) * np.outer(sums, sums))
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Which reader and which question each row belongs to."""
+
+    cells: Grouping
+    questions: Grouping
+    readers: Grouping
+
+    @classmethod
+    def of(cls, readers: Ints, questions: Ints) -> Self:
+        """Codes are non-negative, and mean the same in all statistics that will be compared."""
+        return cls(Grouping(readers << 32 | questions), Grouping(questions), Grouping(readers))
+
+    @property
+    def groupings(self) -> tuple[Grouping, Grouping, Grouping]:
+        return self.cells, self.questions, self.readers
+
+    def spread(self, influence: Floats, *, of_pairs: bool = False) -> "Spread":
+        centred = influence - influence.mean()
+        totals = tuple(grouping.totals(centred) for grouping in self.groupings)
+        # A reader moves both halves of each pair that they are in: twice the effect.
+        return Spread(self, totals, reader_weight=4 if of_pairs else 1)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One statistic's influence, totalled by cell, question and reader."""
+
+    clusters: Clusters
+    totals: tuple[Floats, ...]
+    reader_weight: int = 1
+
+    @property
+    def variance(self) -> float:
+        return _combine(self._squares(), self.reader_weight)
+
+    @property
+    def freedom(self) -> float:
+        """Satterthwaite's degrees of freedom: few where a few clusters supply the variance."""
+        cells, questions, readers = self.clusters.groupings
+        _, by_question, by_reader = self._squares()
+        noise = by_question**2 / questions.freedom
+        noise += (self.reader_weight * by_reader) ** 2 / readers.freedom
+        if noise == 0:
+            return cells.freedom
+        fewest = min(g.freedom for g in self.clusters.groupings if g.count > 1)
+        return min(max(self.variance**2 / noise, fewest), cells.freedom)
+
+    def correlation(self, other: "Spread") -> float:
+        """How two statistics move together through the readers and questions that they share."""
+        product = self.variance * other.variance
+        if product < 1e-40:
+            return 0.0
+        squares = []
+        for level, (mine, theirs) in enumerate(zip(self.totals, other.totals, strict=True)):
+            ids = self.clusters.groupings[level].ids, other.clusters.groupings[level].ids
+            _, here, there = np.intersect1d(*ids, assume_unique=True, return_indices=True)
+            squares.append(float(mine @ mine + theirs @ theirs - 2 * mine[here] @ theirs[there]))
+        covariance = (self.variance + other.variance - _combine(squares, 1)) / 2
+        return float(np.clip(covariance / np.sqrt(product), -1, 1))
+
+    def _squares(self) -> list[float]:
+        return [float(totals @ totals) for totals in self.totals]
+
+
+def _combine(squares: list[float], reader_weight: int) -> float:
+    by_cell, by_question, by_reader = squares
+    return max(by_question, by_cell) + reader_weight * max(by_reader - by_cell, 0.0)

@@ -1,0 +1,37 @@
+"""The arrays that every statistic starts from."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from analysis.stats.clusters import Clusters, Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """Parallel arrays, one entry per forecast. Readers, questions and items are integer codes."""
+
+    confidence: Floats  # NaN where the paragraph gave no answer.
+    correct: Floats
+    reader: Ints
+    question: Ints
+    item: Ints
+    file_order: Ints  # Only the `reference` binning looks at it.
+
+    def __len__(self) -> int:
+        return len(self.correct)
+
+    def __getitem__(self, rows: Mask | Ints) -> "Forecasts":
+        return Forecasts(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return Clusters.of(self.reader, self.question)
+
+    @property
+    def has_answer(self) -> Mask:
+        return ~np.isnan(self.confidence)
+
+    def answered(self) -> "Forecasts":
+        return self if self.has_answer.all() else self[self.has_answer]

@@ -1,0 +1,92 @@
+"""Proper scores and discrimination, over forecasts that have an answer."""
+
+import math
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from analysis.stats.estimates import Estimate, Result, Undefined, descriptive, fit, linearise, mean
+from analysis.stats.forecasts import Forecasts
+
+# People do say 0 and 100, and one such miss would make the log loss infinite.
+LOG_LOSS_CLIP = 0.001
+NO_ANSWERS = Undefined("no answers")
+
+
+def mean_confidence(answered: Forecasts) -> Result:
+    return mean(answered.confidence, answered.clusters) if answered else NO_ANSWERS
+
+
+def confidence_minus_accuracy(answered: Forecasts) -> Result:
+    if not answered:
+        return NO_ANSWERS
+    return mean(answered.confidence - answered.correct, answered.clusters, (-1, 1))
+
+
+def brier(answered: Forecasts) -> Result:
+    if not answered:
+        return NO_ANSWERS
+    return mean((answered.confidence - answered.correct) ** 2, answered.clusters)
+
+
+def brier_skill(answered: Forecasts) -> Result:
+    if undefined := _needs_both_outcomes(answered):
+        return undefined
+    value, influence = linearise(
+        lambda n, right, loss: 1 - loss / (right * (1 - right / n)),
+        [np.ones(len(answered)), answered.correct, (answered.confidence - answered.correct) ** 2],
+    )
+    return fit(value, answered.clusters.spread(influence), (-math.inf, 1))
+
+
+def brier_parts(answered: Forecasts) -> tuple[Estimate, Estimate, Estimate]:
+    """Reliability, resolution and uncertainty: Brier = the first − the second + the third.
+
+    Against an isotonic recalibration (CORP), since binned parts leave a remainder.
+    """
+    if not answered:
+        return (NO_ANSWERS.estimate(),) * 3
+    _, index, counts = np.unique(answered.confidence, return_inverse=True, return_counts=True)
+    rates = np.bincount(index, answered.correct) / counts
+    recalibrated = isotonic_regression(rates, weights=counts).x[index]
+    score, best, uncertainty = (
+        float(np.mean((stated - answered.correct) ** 2))
+        for stated in (answered.confidence, recalibrated, answered.correct.mean())
+    )
+    reliability, resolution = max(score - best, 0.0), max(uncertainty - best, 0.0)
+    return descriptive(reliability), descriptive(resolution), descriptive(uncertainty)
+
+
+def log_loss(answered: Forecasts) -> Result:
+    if not answered:
+        return NO_ANSWERS
+    given = np.where(answered.correct == 1, answered.confidence, 1 - answered.confidence)
+    losses = -np.log(np.clip(given, LOG_LOSS_CLIP, 1 - LOG_LOSS_CLIP))
+    return mean(losses, answered.clusters, (0, -math.log(LOG_LOSS_CLIP)))
+
+
+def auroc(answered: Forecasts) -> Result:
+    """The chance that a right answer has more confidence than a wrong one, ties counting half."""
+    if undefined := _needs_both_outcomes(answered):
+        return undefined
+    index = np.unique(answered.confidence, return_inverse=True)[1]
+    right, wrong = np.bincount(index, answered.correct), np.bincount(index, 1 - answered.correct)
+    # DeLong's placements: the share of the other outcome that each confidence is ranked against.
+    beats = (np.cumsum(wrong) - wrong / 2) / wrong.sum()
+    beaten = 1 - (np.cumsum(right) - right / 2) / right.sum()
+    value = float(right @ beats / right.sum())
+    influence = np.where(
+        answered.correct == 1,
+        (beats[index] - value) / right.sum(),
+        (beaten[index] - value) / wrong.sum(),
+    )
+    rarer = int(min(right.sum(), wrong.sum()))
+    return fit(value, answered.clusters.spread(influence), (0, 1), rarer)
+
+
+def _needs_both_outcomes(answered: Forecasts) -> Undefined | None:
+    if not answered:
+        return NO_ANSWERS
+    if np.ptp(answered.correct) == 0:
+        return Undefined(f"every answer is {'right' if answered.correct[0] else 'wrong'}")
+    return None
