@@ -37,7 +37,7 @@ _SIZES: dict[str, dict[str, float]] = {
     **{names: {names: 1} for names in ("percent", "dollar usd", "euro", "gallon", "pint")},
     **{names: {names: 1} for names in ("c celsius centigrade", "f fahrenheit", "kelvin")},
 }
-_UNITS = {
+UNITS = {
     spelling: (measure, size)
     for measure, sizes in _SIZES.items()
     for names, size in sizes.items()
@@ -68,7 +68,7 @@ def _quantities(words: tuple[str, ...]) -> list[Quantity]:
                 for later in words[at + 1 : at + 5]
                 if not is_number(later) and later not in ("to", "degrees", "degree")
             ]
-            unit = _UNITS.get(after[0]) if after else None
+            unit = UNITS.get(after[0]) if after else None
             found.append(Quantity(float(word), *unit) if unit else Quantity(float(word)))
     return found
 
@@ -111,7 +111,7 @@ def compare_quantities(answer: str, alias: str, question: str) -> Match | None:
 
 
 def _things(words: tuple[str, ...], asked: tuple[str, ...]) -> list[str]:
-    return [w for w in words if not (is_number(w) or w in _IDLE or w in _UNITS or w in asked)]
+    return [w for w in words if not (is_number(w) or w in _IDLE or w in UNITS or w in asked)]
 
 
 def _compare(given: Quantity, wanted: Quantity, rough: bool) -> Match:

@@ -1,3 +1,66 @@
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
 app = typer.Typer()
+
+_WHICH = "offline, or a model from models.yaml."
+
+
+@app.command()
+def read(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Rows with question and paragraph.")],
+    reader: Annotated[str, typer.Option(metavar="NAME", help=_WHICH)] = "offline",
+) -> None:
+    """Print each paragraph row with a simulated reader's answer and confidence."""
+    from pipeline.readers.loading import load_reader
+    from pipeline.readers.rows import rows_to_read, with_forecasts
+
+    loaded = rows_to_read(file)
+    rows = _print(with_forecasts(loaded, load_reader(reader), reader), len(loaded), "Reading")
+    _report(rows, f"Read {len(rows):,}; {sum(r['no_answer'] for r in rows):,} gave no answer.")
+
+
+@app.command()
+def grade(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Rows with question, answers and answer.")
+    ],
+    grader: Annotated[str, typer.Option(metavar="NAME", help=_WHICH)] = "offline",
+) -> None:
+    """Print each row with `correct` added: whether its answer is an accepted one."""
+    from pipeline.readers.loading import load_grader
+    from pipeline.readers.rows import rows_to_grade, with_grades
+
+    loaded = rows_to_grade(file)
+    rows = _print(with_grades(loaded, load_grader(grader), grader), len(loaded), "Grading")
+    correct, doubtful = (sum(row[key] for row in rows) for key in ("correct", "doubtful"))
+    _report(rows, f"Graded {len(rows):,}; {correct:,} correct, {doubtful:,} doubtful.")
+
+
+def _print(rows: Iterable[dict[str, Any]], total: int, doing: str) -> list[dict[str, Any]]:
+    """Print rows as they are done, so that an interrupted run keeps what it has paid for."""
+    from pipeline.readers.rows import json_line
+
+    done = []
+    hidden = sys.stdout.isatty() or not sys.stderr.isatty()
+    with typer.progressbar(rows, length=total, label=doing, file=sys.stderr, hidden=hidden) as bar:
+        for row in bar:
+            print(json_line(row), flush=True)
+            done.append(row)
+    return done
+
+
+def _report(rows: list[dict[str, Any]], summary: str) -> None:
+    from analysis.errors import HedgerowError
+    from pipeline.readers.rows import failures
+
+    failed = failures(rows)
+    print(summary, file=sys.stderr)
+    for reason, count in failed.most_common():
+        print(f"{count:,} marked as excluded, because {reason}.", file=sys.stderr)
+    if failed.total() == len(rows):
+        raise HedgerowError("every row failed. Try a stronger model, or offline.")

@@ -1,0 +1,34 @@
+"""Readers and graders by name: `offline`, or a model of the catalog."""
+
+from collections.abc import Sequence
+
+from analysis.errors import InputError
+from analysis.matching import Match, match_answer
+from pipeline.backends.base import Backend
+from pipeline.catalog import OFFLINE, Catalog, load_catalog
+from pipeline.readers.offline.reader import OfflineReader
+from pipeline.readers.prompted import PromptedGrader, PromptedReader
+from pipeline.readers.reading import Grader, Reader
+
+__all__ = ["Grader", "Reader", "load_grader", "load_reader"]
+
+
+class OfflineGrader:
+    def grade(self, cases: Sequence[tuple[str, Sequence[str], str]]) -> list[Match]:
+        return [match_answer(answer, accepted, question) for question, accepted, answer in cases]
+
+
+def load_reader(name: str = OFFLINE, catalog: Catalog | None = None) -> Reader:
+    return OfflineReader() if name == OFFLINE else PromptedReader(_backend("reader", name, catalog))
+
+
+def load_grader(name: str = OFFLINE, catalog: Catalog | None = None) -> Grader:
+    return OfflineGrader() if name == OFFLINE else PromptedGrader(_backend("grader", name, catalog))
+
+
+def _backend(role: str, name: str, catalog: Catalog | None) -> Backend:
+    catalog = catalog or load_catalog()
+    if name not in catalog.models:
+        known = ", ".join([OFFLINE, *catalog.models])
+        raise InputError(f"there is no {role} named {name!r}; choose from {known}")
+    return catalog.backend(name)
