@@ -12,6 +12,7 @@ from pipeline.backends.remote import RemoteBackend, conversation, out_of_tokens
 from pipeline.backends.remote_calls import check_address, choose_key, fetch, not_understood
 
 _MAX_STOPS = 4
+_HUB_REVISION = re.compile(r"[\w.-]+/[\w.-]+@[\w.-]+")
 _REASONING = re.compile(r"^\s*<think>.*?(</think>|\Z)", re.DOTALL)
 
 
@@ -33,7 +34,10 @@ class _Completion(BaseModel):
 
 class OpenAIBackend(RemoteBackend):
     _provider = "openai"
-    _optional = ("max_tokens", "temperature", "seed", "stop", "n")
+    _optional = ("max_tokens", "temperature", "seed", "stop", "generation_config", "n")
+    # `transformers serve` ignores the temperature of most models unless it is also told to sample.
+    # It is known by its way of naming them: owner/name@revision.
+    _must_be_told_to_sample = False
 
     def __init__(
         self,
@@ -79,6 +83,9 @@ class OpenAIBackend(RemoteBackend):
             for name, value in settings.items()
             if value is not None and name not in refused
         }
+        told = self._must_be_told_to_sample
+        if told and decoding.temperature and "generation_config" not in refused:
+            request["extra_body"] = {"generation_config": '{"do_sample": true}'}
         # Not the other way round: a server that lacks the newer name ignores it and runs on.
         if "max_tokens" in refused:
             request["max_completion_tokens"] = decoding.max_tokens
@@ -90,6 +97,10 @@ class OpenAIBackend(RemoteBackend):
             completion = _Completion.model_validate_json(body)
         except ValidationError:
             raise not_understood(body) from None
+        if not told and _HUB_REVISION.fullmatch(completion.model or ""):
+            self._must_be_told_to_sample = True
+            if decoding.temperature:
+                return self._call(prompt, decoding, refused)
         return [_text(choice, decoding) for choice in completion.choices], completion.model or ""
 
 

@@ -5,6 +5,7 @@ their waits cannot be interrupted when another call has already failed for good.
 """
 
 import hashlib
+import logging
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -17,6 +18,8 @@ from typing import Any
 from pipeline.backends.base import BackendError, Decoding, Prompt
 from pipeline.backends.cache import Reply, ReplyCache
 from pipeline.backends.remote_calls import CallError, public_address
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,15 @@ class RemoteBackend(ABC):
         with self._lock:
             self._versions |= {reply.version for reply in replies.values()}
             self._unapplied |= {name for reply in replies.values() for name in reply.refused}
-        return [[replies[sample].text for sample in row] for row in wanted]
+        texts = [[replies[sample].text for sample in row] for row in wanted]
+        if decoding.temperature and _never_varies(texts):
+            _log.warning(
+                "%s at %s gave the same text for every sample. If the server ignores the "
+                "temperature, confidence that is taken from these samples will be too high.",
+                self._model,
+                self._address,
+            )
+        return texts
 
     def identity(self) -> dict[str, str]:
         """Name the model, and every version that the replies so far, cached or not, came from."""
@@ -180,6 +191,12 @@ def _samples(prompts: Sequence[Prompt], decoding: Decoding) -> list[list[_Sample
         rows.append([_Sample(prompt, number if decoding.temperature else 0) for number in numbers])
         drawn[prompt] += decoding.samples
     return rows
+
+
+def _never_varies(texts: list[list[str]]) -> bool:
+    """Short replies may well repeat; a thousand characters of them hardly do by chance."""
+    repeated = sum(len(text) for row in texts for text in row[1:])
+    return repeated > 1000 and all(len(set(row)) == 1 for row in texts)
 
 
 def _seed(seed: int, number: int) -> int:

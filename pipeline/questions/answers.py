@@ -14,7 +14,7 @@ from pipeline.questions.cells import cell_text
 # Where TriviaQA, SQuAD and QAMPARI keep answers inside an object, the canonical one first.
 _ANSWER_KEYS = ("value", "text", "answer_text", "answer", "aliases", "humananswers")
 _MAX_DEPTH = 5
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s+(?=['"]))?""")
 _OPENS_A_LIST = re.compile(r"""\[[\s\[]*['"‘“]|(?:\[\s*)?\{\s*['"]""")
 
 
@@ -23,9 +23,15 @@ def parse_answers(cell: object) -> tuple[str, ...]:
 
     An empty cell has none. A broken list raises InputError; the caller adds file and row.
     """
+    return tuple(dict.fromkeys(filter(None, parse_list(cell))))
+
+
+def parse_list(cell: object) -> list[str]:
+    """Like `parse_answers`, but repeats and blanks stay, since a letter points at a position."""
     if isinstance(cell, str):
         cell = _from_text(cell.strip())
-    return tuple(dict.fromkeys(text for text in _flatten(cell, 0) if text))
+    texts = list(_flatten(cell, 0))
+    return texts if any(texts) else []
 
 
 def _from_text(text: str) -> object:
@@ -47,12 +53,7 @@ def _literal(text: str) -> object:
     except (ValueError, RecursionError):
         pass
     # NumPy prints ['a' 'b'], which Python would join into the one answer 'ab'.
-    with_commas = _QUOTED.sub(
-        lambda match: (
-            match[0] + "," * text[match.end() : match.end() + 20].lstrip().startswith(("'", '"'))
-        ),
-        text,
-    )
+    with_commas = _QUOTED.sub(lambda match: match[1] + ("" if match[2] is None else ","), text)
     try:
         with warnings.catch_warnings(action="ignore"):  # stray backslashes are the user's text
             parsed = ast.literal_eval(with_commas)
@@ -68,7 +69,7 @@ def _flatten(value: object, depth: int) -> Iterator[str]:
         fields = {str(key).lower(): item for key, item in value.items()}
         if fields and fields.keys().isdisjoint(_ANSWER_KEYS):
             raise InputError('the answers are an object with no "value", "text" or "aliases"')
-        value = [fields.get(key) for key in _ANSWER_KEYS]
+        value = [fields[key] for key in _ANSWER_KEYS if key in fields]
     if isinstance(value, list | tuple | np.ndarray):
         for item in value:
             yield from _flatten(item, depth + 1)

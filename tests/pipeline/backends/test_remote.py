@@ -227,6 +227,14 @@ def test_a_server_that_ignores_or_refuses_n_gives_every_sample(endpoint, server,
     assert len({call.body["seed"] for call in server.requests}) == 3
 
 
+def test_a_server_that_never_samples_is_pointed_out(endpoint, server, caplog):
+    server.usual = lambda call: call.reply("Lima is the capital. " * 30)
+    endpoint().generate([PERU], Decoding(samples=3))
+    assert not caplog.text
+    endpoint().generate([PERU], SAMPLED)
+    assert "the same text for every sample" in caplog.text
+
+
 def test_a_server_that_ignores_stop_is_cut_at_the_first_mark(either, server):
     server.usual = lambda call: call.reply("\n\nLima. END Also\n\nCusco")
     assert either().generate([PERU], Decoding(stop=("\n\n", "END"))) == [["Lima."]]
