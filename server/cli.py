@@ -1,12 +1,19 @@
 """The `hedgerow` command. Commands import what they need when run, so that --help is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from analysis.cli import app as analysis_app
 from analysis.errors import HedgerowError, InputError
 from pipeline.cli import app as pipeline_app
+from server.jobs.cli import app as worker_app
+from server.jobs.cli import job_app
+from server.rehearsal.cli import app as rehearsal_app
+from server.reports.cli import app as reports_app
+from server.staff.cli import staff_app
+from server.studies.cli import batch_app, study_app
 
 app = typer.Typer(
     help="Measure whether a language model's words leave people with the right confidence.",
@@ -14,8 +21,37 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.add_typer(pipeline_app)
-app.add_typer(analysis_app)
+for commands in (worker_app, rehearsal_app, reports_app, analysis_app, pipeline_app):
+    app.add_typer(commands)
+for group in (study_app, batch_app, job_app, staff_app):
+    app.add_typer(group)
+
+
+@app.command()
+def demo(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default 8000, or any that is free.")
+    ] = None,
+) -> None:
+    """Start a server and a worker, with a study that is ready to answer."""
+    from server.database import open_database
+    from server.demo import run_demo
+
+    run_demo(open_database(), port)
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Web processes.")] = 1,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+) -> None:
+    """Migrate the database, then serve the readers' pages, the staff pages and the API."""
+    from server.database import open_database
+    from server.serving import run_server
+
+    open_database().engine.dispose()
+    run_server(host, port, workers)
 
 
 def main() -> None:

@@ -1,11 +1,27 @@
 import os
+import secrets
+import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-HEDGEROW = str(Path(sys.executable).with_name("hedgerow"))
+from server.database import Database
+from server.settings import Settings
+from services import HEDGEROW, Postgres, find_postgres
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-services",
+        action="store_true",
+        help="fail, instead of skipping, tests that cannot find Postgres or Chromium",
+    )
+
+
+@pytest.fixture(scope="session")
+def missing_service(pytestconfig):
+    return pytest.fail if pytestconfig.getoption("--require-services") else pytest.skip
 
 
 @pytest.fixture(autouse=True)
@@ -35,3 +51,47 @@ def hedgerow(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, **options)
 
     return run
+
+
+def migrate(settings):
+    database = Database(settings)
+    database.migrate()
+    database.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def postgres(missing_service):
+    programs = find_postgres()
+    if programs is None:
+        missing_service("Postgres not found: install it, or put initdb on the PATH")
+    server = Postgres(programs)
+    try:
+        server.execute("CREATE DATABASE migrated")
+        migrate(Settings(database_url=server.url("migrated")))
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated")
+    migrate(Settings(home=folder, database_url=None))
+    return folder
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, home, monkeypatch):
+    """An empty database as the migrations built it; commands run by the test use it too."""
+    if request.param == "sqlite":
+        shutil.copytree(request.getfixturevalue("migrated_home"), home)
+    else:
+        server, name = request.getfixturevalue("postgres"), f"test_{secrets.token_hex(6)}"
+        server.execute(f"CREATE DATABASE {name} TEMPLATE migrated")
+        monkeypatch.setenv("HEDGEROW_DATABASE_URL", server.url(name))
+        home.mkdir()
+    opened = Database(Settings())
+    yield opened
+    opened.engine.dispose()
+    if request.param == "postgres":
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")

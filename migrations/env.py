@@ -1,0 +1,35 @@
+"""Runs on the connection that `Database.migrate` passes, or for `alembic` on its own."""
+
+from typing import Literal
+
+from alembic import context
+from sqlalchemy import Connection
+
+from server.columns import UTCTime
+from server.database import Database
+from server.schema import metadata
+from server.settings import load_settings
+
+
+def render_item(kind: str, item: object, _context: object) -> str | Literal[False]:
+    """Keep our own classes out of revisions, which must outlive them."""
+    return "sa.DateTime(timezone=True)" if kind == "type" and isinstance(item, UTCTime) else False
+
+
+def run(connection: Connection) -> None:
+    context.configure(
+        connection=connection,
+        target_metadata=metadata,
+        render_as_batch=True,
+        render_item=render_item,
+        transactional_ddl=True,
+    )
+    with context.begin_transaction():
+        context.run_migrations()
+
+
+if given := context.config.attributes.get("connection"):
+    run(given)
+else:
+    with Database(load_settings()).engine.begin() as opened:
+        run(opened)

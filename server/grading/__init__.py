@@ -1,0 +1,1 @@
+"""Whether an answer is right, and who or what said so."""

@@ -1,0 +1,1 @@
+"""Background work: writing paragraphs and simulated reading."""

@@ -1,0 +1,58 @@
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from server.columns import Base, CreatedAt, Id, now, one_of
+from server.studies.models import Batch
+
+
+class JobKind(StrEnum):
+    GENERATE = "generate"
+    READ = "read"
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (one_of("state", JobState),)
+
+    id: Mapped[Id]
+    batch_id: Mapped[int] = mapped_column(ForeignKey("batches.id"), index=True)
+    kind: Mapped[str]
+    parameters: Mapped[dict[str, Any]]
+    state: Mapped[str] = mapped_column(default=JobState.QUEUED, index=True)
+    # Raised on each resume, so that a step of the run before knows to drop its result.
+    attempt: Mapped[int] = mapped_column(default=1)
+    cursor: Mapped[int] = mapped_column(default=0)  # the last row id dealt with in this attempt
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int]
+    failures: Mapped[list[str]] = mapped_column(default=list)  # single items, each with its cause
+    error: Mapped[str | None]  # why the whole job stopped
+    created_at: Mapped[CreatedAt]
+    updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
+
+    batch: Mapped[Batch] = relationship()
+
+    @property
+    def active(self) -> bool:
+        return self.state in (JobState.QUEUED, JobState.RUNNING)
+
+    @property
+    def resumable(self) -> bool:
+        return not self.active and self.done < self.total
+
+    @property
+    def description(self) -> str:
+        if self.kind == JobKind.GENERATE:
+            return f"Write paragraphs with {', '.join(self.parameters['policies'])}"
+        return f"Simulated reading by {self.parameters['reader']}"

@@ -1,0 +1,84 @@
+"""Runs queued jobs as DBOS workflows, which a restarted worker carries on."""
+
+import logging
+import os
+import signal
+import threading
+
+from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+
+from server.database import Database
+from server.jobs.models import Job, JobKind, JobState
+from server.jobs.service import lock_job
+from server.jobs.steps import run_step
+
+# Pinned: by default DBOS hashes the code, and an upgrade would orphan unfinished jobs.
+# A workflow whose steps change needs a new name instead.
+APPLICATION_VERSION = "1"
+SWEEP_SECONDS = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+def run_worker(database: Database, name: str) -> None:
+    """Work until SIGINT or SIGTERM. A restart under the same name resumes what was running."""
+    DBOS(
+        config={
+            "name": "hedgerow",
+            "system_database_url": database.settings.url("jobs.sqlite").render_as_string(False),
+            "application_version": APPLICATION_VERSION,
+            "executor_id": name,
+            "serializer": DBOSPortableJSONSerializer(),
+            "log_level": "WARNING",
+        }
+    )
+
+    # The retries ride out a database restart; a model's failures end in the job's own state.
+    @DBOS.step(name="job_step", retries_allowed=True, max_attempts=8)
+    def job_step(job_id: int, attempt: int) -> bool:
+        return run_step(database, job_id, attempt)
+
+    @DBOS.workflow(name="job")
+    def job_workflow(job_id: int, attempt: int) -> None:
+        try:
+            while job_step(job_id, attempt):
+                pass
+        except Exception:
+            _mark_failed(database, job_id, attempt)
+            raise
+
+    stop = threading.Event()
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signal_number, lambda *_: stop.set())
+    DBOS.launch()
+    # A queue for each kind, so that quick readings do not wait behind hours of generation.
+    queues = {kind.value: DBOS.register_queue(kind.value, worker_concurrency=1) for kind in JobKind}
+    logger.info("Worker '%s' is waiting for jobs", name)
+    while not stop.is_set():
+        for job in _queued_jobs(database):
+            # The id makes enqueueing idempotent; the time keeps it unique if the data is reset.
+            with SetWorkflowID(f"job-{job.id}-{job.created_at.timestamp():.6f}-{job.attempt}"):
+                queues[job.kind].enqueue(job_workflow, job.id, job.attempt)
+        stop.wait(SWEEP_SECONDS)
+    # A model cannot be interrupted in mid-step, and leaving now loses no more than that step.
+    os._exit(0)
+
+
+def _queued_jobs(database: Database) -> list[Job]:
+    try:
+        with database.read() as session:
+            query = select(Job).filter_by(state=JobState.QUEUED).order_by(Job.id)
+            return list(session.scalars(query))
+    except OperationalError as error:
+        logger.warning("The database is not answering: %s", error.orig)
+        return []
+
+
+def _mark_failed(database: Database, job_id: int, attempt: int) -> None:
+    with database.write() as session:
+        job = lock_job(session, job_id)
+        if job.active and job.attempt == attempt:
+            job.state = JobState.FAILED
+            job.error = "Its results could not be stored; the worker's log has the cause."

@@ -1,0 +1,1 @@
+"""Readers, their visits, the places that they hold and their forecasts."""

@@ -1,0 +1,1 @@
+"""Who a reader is on the platform that sent them."""

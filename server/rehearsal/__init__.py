@@ -1,0 +1,1 @@
+"""Scripted readers that try a study before anyone is paid."""

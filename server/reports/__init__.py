@@ -1,0 +1,1 @@
+"""A study as a forecast table, and the report made from it."""

@@ -1,0 +1,8 @@
+"""Finds the folders that lie beside this package in a checkout, and inside it in a wheel."""
+
+from pathlib import Path
+
+
+def resource_folder(name: str) -> Path:
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

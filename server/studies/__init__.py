@@ -1,0 +1,1 @@
+"""Studies, their batches and their items."""

@@ -1,0 +1,137 @@
+"""Adds batches to a study, and opens, pauses and closes them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from sqlalchemy import func, insert, select, update
+from sqlalchemy.orm import Session
+
+from pipeline.paragraphs import Paragraph
+from pipeline.questions.question import Question as SourceQuestion
+from server.columns import now
+from server.errors import ConflictError
+from server.jobs.models import JobKind
+from server.jobs.service import is_being_written, queue_job, queue_simulated_reading
+from server.reading.models import Place
+from server.studies.items import store_items, store_policies, store_questions, written_pairs
+from server.studies.models import Batch, BatchState, Item, Study
+from server.studies.plan import ItemKey, ItemPlan, plan_places
+from server.studies.service import lock_study
+
+Action = Literal["open", "pause", "close"]
+
+
+def import_batch(session: Session, study: Study, paragraphs: Sequence[Paragraph]) -> Batch:
+    batch = _new_batch(session, study, ((p.question.id, p.policy) for p in paragraphs))
+    question_ids = store_questions(session, study, (p.question for p in paragraphs))
+    store_items(session, batch, paragraphs, question_ids)
+    queue_simulated_reading(session, batch)
+    return batch
+
+
+def generate_batch(
+    session: Session,
+    study: Study,
+    questions: Sequence[SourceQuestion],
+    policies: Sequence[str],
+    *,
+    open_when_written: bool,
+) -> Batch:
+    """Add an empty batch, and the job that fills it."""
+    batch = _new_batch(session, study, ((q.id, policy) for q in questions for policy in policies))
+    store_policies(session, study, policies)
+    parameters = {
+        "questions": sorted(store_questions(session, study, questions).values()),
+        "policies": list(policies),
+        "open": open_when_written,
+    }
+    queue_job(session, batch, JobKind.GENERATE, parameters, len(questions) * len(policies))
+    return batch
+
+
+def change_batch(session: Session, batch: Batch, action: Action) -> None:
+    """Pausing and closing stop new visits; readers who hold places finish them."""
+    lock_study(session, batch.study_id)
+    session.refresh(batch)
+    if action == "close":
+        batch.state = BatchState.CLOSED
+    elif batch.state == BatchState.CLOSED:
+        raise ConflictError(f"Batch {batch.number} is closed for good. Add a new batch instead.")
+    elif action == "pause":
+        if batch.state == BatchState.DRAFT:
+            raise ConflictError(f"Batch {batch.number} has not been opened, so it cannot pause.")
+        batch.state = BatchState.PAUSED
+    else:
+        if batch.state == BatchState.DRAFT:
+            _open_draft(session, batch)
+        batch.state = BatchState.OPEN
+
+
+def make_rehearsal_places(session: Session, study: Study) -> bool:
+    """Give scripted readers places of their own. Return whether there is anything to read."""
+    lock_study(session, study.id)
+    any_items = False
+    for batch in study.batches:
+        if batch.state != BatchState.CLOSED and not is_being_written(session, batch):
+            placed = select(Place.item_id).filter_by(batch_id=batch.id, rehearsal=True)
+            known = set(session.scalars(placed))
+            plans = _plan_batch(session, batch)
+            new = [plan for plan in plans if plan.item.item_id not in known]
+            _insert_places(session, batch, new, rehearsal=True)
+            any_items |= bool(plans)
+    return any_items
+
+
+def _plan_batch(session: Session, batch: Batch) -> list[ItemPlan]:
+    rows = session.execute(
+        select(Item.id, Item.question_id, Item.policy_id).filter_by(batch_id=batch.id)
+    )
+    return plan_places((ItemKey(*row) for row in rows), batch.study.design, batch.seed)
+
+
+def _new_batch(session: Session, study: Study, pairs: Iterable[tuple[str, str]]) -> Batch:
+    lock_study(session, study.id)
+    if repeated := sorted(written_pairs(session, study.id).intersection(pairs)):
+        question, policy = repeated[0]
+        raise ConflictError(
+            f"Study '{study.name}' already has a paragraph by '{policy}' for question "
+            f"'{question}' ({len(repeated)} such in all). A batch must bring new items only."
+        )
+    earlier = session.scalar(select(func.count(Batch.id)).filter_by(study_id=study.id)) or 0
+    batch = Batch(study=study, number=earlier + 1, seed=study.design.seed + earlier)
+    session.add(batch)
+    session.flush()
+    return batch
+
+
+def _open_draft(session: Session, batch: Batch) -> None:
+    if is_being_written(session, batch):
+        raise ConflictError(
+            f"Batch {batch.number} is still being written. Wait, or cancel its job to open "
+            "what there is."
+        )
+    plans = _plan_batch(session, batch)
+    if not plans:
+        raise ConflictError(f"Batch {batch.number} has no paragraphs. Resume its job first.")
+    _insert_places(session, batch, plans, rehearsal=False)
+    # Every item gets at least one place, so each is certain to be offered to a person.
+    targets = [
+        {"id": plan.item.item_id, "target": len(plan.ranks), "inclusion_probability": 1.0}
+        for plan in plans
+    ]
+    session.execute(update(Item), targets)
+    batch.opened_at = now()
+    queue_simulated_reading(session, batch)
+
+
+def _insert_places(
+    session: Session, batch: Batch, plans: Sequence[ItemPlan], *, rehearsal: bool
+) -> None:
+    shared = {"batch_id": batch.id, "rehearsal": rehearsal}
+    rows = [
+        {**shared, **plan.item._asdict(), "slot": slot, "rank": rank}
+        for plan in plans
+        for slot, rank in enumerate(plan.ranks)
+    ]
+    if rows:
+        session.execute(insert(Place), rows)

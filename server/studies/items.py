@@ -1,0 +1,97 @@
+"""Stores the pipeline's questions and paragraphs as a study's rows."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from pipeline.paragraphs import Paragraph
+from pipeline.questions.question import Question as SourceQuestion
+from server.errors import ConflictError
+from server.studies.models import Batch, Item, Policy, Question, Study
+
+
+def store_questions(
+    session: Session, study: Study, questions: Iterable[SourceQuestion]
+) -> dict[str, int]:
+    """Row ids by question id. A question that an earlier batch brought must be unchanged."""
+    stored = {q.key: q for q in session.scalars(select(Question).filter_by(study_id=study.id))}
+    rows: dict[str, Question] = {}
+    for question in questions:
+        if question.id in rows:
+            continue
+        row = stored.get(question.id)
+        if row is None:
+            row = Question(
+                study_id=study.id,
+                key=question.id,
+                text=question.question,
+                answers=list(question.answers),
+                options=list(question.options),
+                topic=question.topic,
+            )
+            session.add(row)
+        elif row.text != question.question or set(row.answers) != set(question.answers):
+            raise ConflictError(
+                f"Question '{question.id}' is already in this study with other wording or "
+                "answers. Give the new one an id of its own."
+            )
+        row.query = row.query or question.query
+        rows[question.id] = row
+    session.flush()
+    return {key: row.id for key, row in rows.items()}
+
+
+def store_policies(session: Session, study: Study, names: Iterable[str]) -> dict[str, int]:
+    stored = {p.name: p for p in session.scalars(select(Policy).filter_by(study_id=study.id))}
+    for name in names:
+        if name not in stored:
+            stored[name] = Policy(study_id=study.id, name=name)
+            session.add(stored[name])
+    session.flush()
+    return {name: policy.id for name, policy in stored.items()}
+
+
+def store_items(
+    session: Session, batch: Batch, paragraphs: Sequence[Paragraph], question_ids: dict[str, int]
+) -> None:
+    policy_ids = store_policies(session, batch.study, (p.policy for p in paragraphs))
+    rows = [
+        {
+            "batch_id": batch.id,
+            "question_id": question_ids[paragraph.question.id],
+            "policy_id": policy_ids[paragraph.policy],
+            "paragraph": paragraph.text,
+            "provenance": paragraph.provenance,
+        }
+        for paragraph in paragraphs
+    ]
+    if rows:
+        session.execute(insert(Item), rows)
+
+
+def written_pairs(
+    session: Session, study_id: int, question_ids: Sequence[int] | None = None
+) -> set[tuple[str, str]]:
+    """The (question id, policy) pairs that have a paragraph in any batch of the study."""
+    query = (
+        select(Question.key, Policy.name)
+        .select_from(Item)
+        .join(Question)
+        .join(Policy, Policy.id == Item.policy_id)
+        .where(Question.study_id == study_id)
+    )
+    if question_ids is not None:
+        query = query.where(Question.id.in_(question_ids))
+    return {(key, policy) for key, policy in session.execute(query)}
+
+
+def as_source(question: Question) -> SourceQuestion:
+    return SourceQuestion(
+        id=question.key,
+        question=question.text,
+        answers=tuple(question.answers),
+        query=question.query,
+        options=tuple(question.options),
+        topic=question.topic,
+    )

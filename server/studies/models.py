@@ -1,0 +1,97 @@
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from server.columns import Base, CreatedAt, Id, one_of
+from server.studies.design import Design
+
+
+class Study(Base):
+    __tablename__ = "studies"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    # Random, since a name such as "calibrated-vs-baseline" would tell readers too much.
+    slug: Mapped[str] = mapped_column(unique=True)
+    stored_design: Mapped[dict[str, Any]] = mapped_column("design")
+    design_version: Mapped[int] = mapped_column(default=1)
+    created_at: Mapped[CreatedAt]
+
+    batches: Mapped[list["Batch"]] = relationship(back_populates="study", order_by="Batch.number")
+
+    @property
+    def design(self) -> Design:
+        return Design.model_validate(self.stored_design)
+
+    @property
+    def path(self) -> str:
+        return f"/s/{self.slug}"
+
+
+class BatchState(StrEnum):
+    DRAFT = "draft"
+    OPEN = "open"
+    PAUSED = "paused"
+    CLOSED = "closed"
+
+
+class Batch(Base):
+    __tablename__ = "batches"
+    __table_args__ = (UniqueConstraint("study_id", "number"), one_of("state", BatchState))
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"))
+    number: Mapped[int]
+    state: Mapped[str] = mapped_column(default=BatchState.DRAFT)
+    seed: Mapped[int]
+    created_at: Mapped[CreatedAt]
+    opened_at: Mapped[datetime | None]
+
+    study: Mapped[Study] = relationship(back_populates="batches")
+
+
+class Question(Base):
+    __tablename__ = "questions"
+    __table_args__ = (UniqueConstraint("study_id", "key"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"))
+    key: Mapped[str]  # the user's own question_id
+    text: Mapped[str]
+    answers: Mapped[list[str]]
+    options: Mapped[list[str]]
+    query: Mapped[str | None]
+    topic: Mapped[str | None]
+
+
+class Policy(Base):
+    __tablename__ = "policies"
+    __table_args__ = (UniqueConstraint("study_id", "name"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"))
+    name: Mapped[str]
+
+
+class Item(Base):
+    __tablename__ = "items"
+    __table_args__ = (
+        UniqueConstraint("question_id", "policy_id"),
+        CheckConstraint("target >= 0", name="target_not_negative"),
+        CheckConstraint("inclusion_probability BETWEEN 0 AND 1", name="chance_in_range"),
+    )
+
+    id: Mapped[Id]
+    batch_id: Mapped[int] = mapped_column(ForeignKey("batches.id"), index=True)
+    question_id: Mapped[int] = mapped_column(ForeignKey("questions.id"))
+    policy_id: Mapped[int] = mapped_column(ForeignKey("policies.id"))
+    paragraph: Mapped[str]
+    provenance: Mapped[dict[str, Any]]
+    # Both are set when the batch opens.
+    target: Mapped[int | None]
+    inclusion_probability: Mapped[float | None]
+
+    question: Mapped[Question] = relationship()

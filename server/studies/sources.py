@@ -1,0 +1,72 @@
+"""Reads and checks what a new batch is made from, before anything is stored."""
+
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from analysis.errors import InputError
+from pipeline.catalog import load_catalog
+from pipeline.paragraphs import Paragraph, read_paragraphs
+from pipeline.questions.loading import load_questions
+from pipeline.questions.queries import with_queries
+from pipeline.questions.question import Question
+from server.studies.batches import change_batch, generate_batch, import_batch
+from server.studies.design import Design, Source
+from server.studies.models import Batch, Study
+
+
+@dataclass(frozen=True)
+class Material:
+    paragraphs: list[Paragraph] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    policies: tuple[str, ...] = ()
+
+    def pairs(self) -> Iterable[tuple[str, str]]:
+        """The (question id, policy) of every item that the batch will have."""
+        yield from ((p.question.id, p.policy) for p in self.paragraphs)
+        yield from ((q.id, policy) for q in self.questions for policy in self.policies)
+
+
+def load_material(source: Source, design: Design, folder: Path, home: Path) -> Material:
+    """File names in `source` are relative to `folder`."""
+    catalog = load_catalog(home)
+    for reader in design.simulated_readers:
+        if reader != "offline" and reader not in catalog.models:
+            known = ", ".join(["offline", *catalog.models])
+            raise InputError(f"There is no simulated reader '{reader}'. Choose from: {known}.")
+    if source.questions is None:
+        return Material(
+            paragraphs=read_paragraphs(folder / Path(source.paragraphs or "").expanduser())
+        )
+
+    for policy in source.policies:
+        catalog.policy(policy)
+    by_name = source.questions == "starter" or source.questions.startswith("hf:")
+    questions = load_questions(
+        source.questions if by_name else folder / Path(source.questions).expanduser()
+    )
+    if source.split:
+        questions = [question for question in questions if question.split == source.split]
+        if not questions:
+            raise InputError(f"{source.questions}: no question has the split '{source.split}'")
+    if source.sample:
+        if source.sample > len(questions):
+            raise InputError(
+                f"{source.questions}: cannot sample {source.sample} of {len(questions)} questions"
+            )
+        questions = random.Random(design.seed).sample(questions, source.sample)
+    return Material(questions=with_queries(questions), policies=source.policies)
+
+
+def add_batch(session: Session, study: Study, material: Material, *, open_it: bool) -> Batch:
+    if material.questions:
+        return generate_batch(
+            session, study, material.questions, material.policies, open_when_written=open_it
+        )
+    batch = import_batch(session, study, material.paragraphs)
+    if open_it:
+        change_batch(session, batch, "open")
+    return batch

@@ -1,0 +1,99 @@
+"""What every route needs: the database, templates, cookies and form tokens."""
+
+import hashlib
+import hmac
+import re
+from functools import cache
+from typing import Annotated, Any
+
+import nh3
+from fastapi import Depends, HTTPException, Path, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from server.columns import LARGEST_ID
+from server.database import Database
+from server.resources import resource_folder
+
+TOKEN = re.compile(r"[0-9a-f]{32}")
+
+
+async def _database(request: Request) -> Database:
+    database: Database = request.app.state.database
+    return database
+
+
+Db = Annotated[Database, Depends(_database)]
+RowId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+
+
+def markdown(text: str) -> Markup:
+    """A coordinator's text as safe HTML. No images: they would tell another host who reads."""
+    html = MarkdownIt("commonmark").enable("table").render(text)
+    targets = {"a": {"target": "_blank"}}
+    return Markup(
+        nh3.clean(html, tags=nh3.ALLOWED_TAGS - {"img"}, set_tag_attribute_values=targets)
+    )
+
+
+@cache
+def static_url(name: str) -> str:
+    """Named by its content, so that browsers can keep it and still see an upgrade."""
+    content = (resource_folder("templates") / "static" / name).read_bytes()
+    return f"/static/{name}?v={hashlib.sha256(content).hexdigest()[:10]}"
+
+
+templates = Environment(
+    loader=FileSystemLoader(resource_folder("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters["markdown"] = markdown
+templates.filters["number"] = "{:,}".format
+templates.globals["static_url"] = static_url
+
+
+def page(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+    return HTMLResponse(templates.get_template(template).render(context), status)
+
+
+def redirect(path: str) -> RedirectResponse:
+    return RedirectResponse(path, 303)
+
+
+def base_url(request: Request, database: Database) -> str:
+    return database.settings.base_url or str(request.base_url).rstrip("/")
+
+
+def set_cookie(
+    response: Response, database: Database, name: str, token: str, path: str, seconds: int
+) -> None:
+    # Lax, not Strict: readers arrive by a link on another site.
+    secure = database.settings.secure
+    response.set_cookie(
+        name, token, max_age=seconds, path=path, secure=secure, httponly=True, samesite="lax"
+    )
+
+
+def token_cookie(request: Request, name: str) -> str | None:
+    value = request.cookies.get(name, "")
+    return value if TOKEN.fullmatch(value) else None
+
+
+def form_token(cookie: str) -> str:
+    """Proof that a form came from our page: only the cookie's holder can derive it."""
+    return hmac.new(cookie.encode(), b"form", hashlib.sha256).hexdigest()[:32]
+
+
+def check_form_token(cookie: str, given: str) -> None:
+    if not hmac.compare_digest(form_token(cookie).encode(), given.encode()):
+        raise HTTPException(
+            403,
+            "This page is out of date, so nothing was saved. "
+            "Go back and reload it, or open your link again.",
+        )

@@ -1,0 +1,51 @@
+// Conveniences for the task form, which also works without them. Only the number box is sent.
+const form = document.getElementById("forecast");
+const answer = document.getElementById("answer");
+const box = document.getElementById("confidence");
+const slider = document.getElementById("slider");
+
+function typedPercent() {
+  const text = box.value.replace(",", ".").replace("%", "").trim();
+  const percent = text === "" ? NaN : Number(text);
+  return percent >= 0 && percent <= 100 ? percent : null;
+}
+
+function showBoxOnSlider() {
+  const percent = typedPercent();
+  slider.classList.toggle("unset", percent === null);
+  slider.value = percent ?? 50;
+  slider.setAttribute("aria-valuetext", percent === null ? "not set" : `${percent}%`);
+}
+
+function setPercent(percent) {
+  box.value = percent;
+  showBoxOnSlider();
+}
+
+box.addEventListener("input", showBoxOnSlider);
+// A click on the hidden thumb changes no value, so it fires no input event.
+for (const type of ["input", "click", "pointerup"]) {
+  slider.addEventListener(type, () => setPercent(slider.value));
+}
+
+box.addEventListener("keydown", (event) => {
+  const step = { ArrowUp: 5, ArrowDown: -5 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const percent = typedPercent();
+  setPercent(percent === null ? 50 : Math.min(100, Math.max(0, percent + step)));
+});
+
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || event.target.tagName !== "INPUT") return;
+  event.preventDefault();
+  if (event.repeat) return;
+  if (event.target === answer && box.value.trim() === "") box.focus();
+  else form.requestSubmit();
+});
+
+showBoxOnSlider();
+// Not on a touch screen, where the keyboard would cover the paragraph.
+if (matchMedia("(pointer: fine)").matches) {
+  (form.querySelector("[aria-invalid]") ?? answer).focus({ preventScroll: true });
+}

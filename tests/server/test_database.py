@@ -1,0 +1,82 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import insert, text
+from sqlalchemy.exc import IntegrityError
+
+from analysis.errors import HedgerowError
+from server.database import Database
+from server.grading.models import Grade
+from server.schema import metadata
+from server.settings import Settings
+from study_kit import Site, on_sqlite, paragraphs
+
+
+def test_the_migrations_build_what_the_models_declare(database):
+    with database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE forecasts SET answer = 'changed'",
+        "UPDATE grades SET correct = NOT correct",
+        "DELETE FROM grades",
+        "UPDATE assignments SET question_id = 1",
+        "UPDATE places SET assignment_id = (SELECT MIN(id) FROM assignments)",
+        "UPDATE visits SET consented_at = NULL",
+        "INSERT INTO forecasts (item_id, reader_id, answer, confidence, no_answer, design_version,"
+        " created_at) SELECT MAX(id), 1, 'x', 1.5, FALSE, 1, CURRENT_TIMESTAMP FROM items"
+        " WHERE id NOT IN (SELECT item_id FROM forecasts)",
+    ],
+)
+def test_the_database_itself_refuses_to_break_an_invariant(database, statement):
+    Site(database, paragraphs(2)).begin("ann").finish()
+    with pytest.raises(IntegrityError), database.write() as session:
+        session.execute(text(statement))
+
+
+def test_the_latest_grade_of_the_strongest_source_stands(database):
+    site = Site(database, paragraphs(1))
+    site.begin("ann").finish()
+
+    def after(source, correct):
+        with database.write() as session:
+            grade = {"source": source, "correct": correct, "doubtful": False, "reason": ""}
+            session.execute(insert(Grade).values(forecast_id=1, **grade))
+        [row] = site.table().itertuples()
+        return row.grade_source, row.correct
+
+    assert after("self", False) == ("self", 0)
+    assert after("staff", False) == ("staff", 0)
+    assert after("staff", True) == ("staff", 1)
+    assert after("self", False) == ("staff", 1)
+
+
+@on_sqlite
+def test_sqlite_commits_are_durable(database):
+    with database.read() as session:
+        pragmas = ("journal_mode", "synchronous", "foreign_keys")
+        assert [session.scalar(text(f"PRAGMA {name}")) for name in pragmas] == ["wal", 2, 1]
+
+
+def test_commands_that_start_together_migrate_once(database, request, monkeypatch, hedgerow, home):
+    monkeypatch.setenv("HEDGEROW_HOME", str(home / "new"))
+    if database.settings.database_url:
+        postgres = request.getfixturevalue("postgres")
+        postgres.execute("CREATE DATABASE unmigrated")
+        monkeypatch.setenv("HEDGEROW_DATABASE_URL", postgres.url("unmigrated"))
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda _: hedgerow("study", "list"), range(3)))
+    assert [(result.returncode, result.stderr) for result in results] == [(0, "")] * 3
+
+
+@on_sqlite
+def test_a_newer_schema_is_left_alone(database):
+    with database.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(HedgerowError, match="newer Hedgerow"):
+        Database(Settings()).migrate()
