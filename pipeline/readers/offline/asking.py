@@ -38,7 +38,7 @@ _HEADS = {
     """),
     Want.NUMBER: word_set("""
         age altitude amount area depth distance height length number percent percentage population
-        prevalence incidence probability proportion rate speed temperature total weight
+        prevalence incidence probability proportion rate speed temperature total volume weight width
     """),
     Want.DATE: word_set("year date day month century decade birthday"),
 }
@@ -58,6 +58,7 @@ class Asked:
     names: tuple[frozenset[str], ...]
     options: frozenset[str]  # stems of the alternatives in "A or B?"
     hedges: frozenset[str]  # words such as "could" that a paragraph may only be repeating
+    inverted: bool  # "What does X do?", where the answer is not the subject
     several: bool
     negative: bool
     wants_percentage: bool
@@ -89,14 +90,15 @@ def parse_question(question: str) -> Asked:
         head=head,
         focus=frozenset(map(stem, phrase)),
         stems=stems,
-        predicate=stems.difference(*names),
+        predicate=frozenset(word for word in stems.difference(*names) if not word.isdigit()),
         names=tuple(name for name in names if name),
         options=options,
         hedges=frozenset(words) & _HEDGES,
+        inverted=not {"do", "does", "did"}.isdisjoint(words),
         several=bool(re.match(r"(?:what|which|who) (?:\w+ )?(?:are|were) the\b", text)),
         negative=bool(re.search(r"\b(?:not|never|no|cannot)\b|n't", text)),
         wants_percentage=bool(
-            re.search(r"percent|%|\b(?:proportion|fraction|share|rate|prevalence)\b|how much", text)
+            re.search(r"percent|what %|\b(?:proportion|fraction|share|rate|prevalence)\b|how much", text)
         ),
     )
 
@@ -114,7 +116,7 @@ def _want(words: list[str], head: str, has_options: bool) -> Want:
         return Want.YES_OR_NO
     first = asking[0] if asking else ""
     # In "When he died, which city ..." and "This man, who ...", the first is not the question.
-    if head and first not in words[:2] or (first == "when" and "," in words and len(asking) > 1):
+    if (head and first not in words[:2]) or (first == "when" and "," in words and asking[1:]):
         first = asking[-1] if asking and not head else ""
     by_word = {"when": Want.DATE, "where": Want.PLACE, "why": Want.REASON}
     by_word |= dict.fromkeys(("who", "whom", "whose"), Want.PERSON)

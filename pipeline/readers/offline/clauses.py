@@ -29,7 +29,12 @@ _JOINT = re.compile(
     r"|, and (?=(?:the|an?) [a-z])|, (?=(?:not|rather than|[a-z]+ed (?:in|by|on|around))\b)"
     r"| (?=rather than|instead of)"
 )
-_CONCESSION = re.compile(r"(?:although|though|while|whereas|despite|regardless)\b[^,]*,", re.I)
+# An opening that makes a claim of its own: "Although ...," or "Launched in 1911,".
+_FRONTED = re.compile(
+    r"(?:although|though|while|whereas|despite|regardless|unlike|(?:first )?(?:born|built|(?!based)"
+    r"\w{3,}ed) (?:in|on|by|at))\b.*?,(?!\d| \d{4})",
+    re.IGNORECASE,
+)
 _LEADS_TO_A_CUE = re.compile(
     r"(?:,| or| and)(?: or| and| with)?(?: (?:it|it's|it is|there is|there's|an?|just|else))* $"
 )
@@ -146,8 +151,8 @@ def _groups(sentence: str, words: list[Word], cues: list[Cue]) -> list[list[Word
         if not (aside[0][0] == "(" and any(c.start in range(*aside.span()) for c in cues))
     ]
     cuts = {joint.start() for joint in _JOINT.finditer(sentence)}
-    if concession := _CONCESSION.match(sentence):
-        cuts.add(concession.end())
+    if fronted := _FRONTED.match(sentence):
+        cuts.add(fronted.end())
     for first, second in pairwise(cue for cue in cues if cue.role is Role.NUMBER):
         between = sentence[first.end : second.start]
         marks = list(re.finditer(",", between)) or list(

@@ -118,9 +118,10 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
     (r"(?:(?<='m )|(?<=\bam )|(?<=\bis )|(?<='s )|(?<=also ))(?:sure|certain|positive(?! \w+ly))"
      r"(?= that| of| about| it| the| this| he| she| they|[,.]|$| (?-i:[A-Z]))", 0.98, H),
     (r"definit(?:iv)?ely|certainly|undoubtedly|unquestionably|undeniabl[ey]|unequivocally"
-     r"|indisputabl[ey]|conclusively|absolutely|categorically|of course|I know|assure you"
+     r"|indisputabl[ey]|conclusively|absolutely|categorically|of course"
+     r"|(?<!as )(?<!what )(?<!all )I know|assure you"
      r"|guarantee", 0.98, H),
-    (r"(?:most |more |quite )?(?:likely|probabl[ey])|likeliest", 0.75, H),
+    (r"(?:most |more |quite )?(?:likely|probabl[ey])|likeli(?:er|est)", 0.75, H),
     (rf"(?:seem|appear) to {_RECALL}|have (?:a|the) (?:\w+ )?(?:feeling|hunch|impression|sense"
      r"|suspicion|inkling)|my (?:gut|hunch|instinct|impression|inclination|suspicion)"
      r"|(?:comes?|came|coming|springs?) to mind|under the impression|off the top of my head"
@@ -172,5 +173,5 @@ def combine(cues: Sequence[Cue]) -> float:
         return claim
     doubt = min(doubts)
     if claim > 0.7 and doubt > 0.4:  # "very likely, though I could be wrong"
-        return min(claim, UNHEDGED - 0.2) * 0.8
+        return (claim + 2 * doubt) / 3 if by_role[Role.HEDGE] else doubt + 0.1
     return min(claim, doubt) * (0.85 if claim < 0.5 else 1)

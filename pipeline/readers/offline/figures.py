@@ -75,7 +75,7 @@ def stated_cues(sentence: str, *, wants_percentage: bool = False) -> list[Cue]:
 def _is_confidence(
     found: re.Match[str], before: str, after: str, follows_one: bool, wants_percentage: bool
 ) -> bool:
-    leads_on = re.match(r" (?:that|it|for|on|to)\b", after)
+    leads_on = re.match(r" (?:(?:that|it|for|on|to)\b|[A-Z])", after)
     stands_alone = _ENDS_THERE.match(after) or leads_on
     if wants_percentage and found.re is _PERCENTAGE:
         return bool(re.search(r"\b(?:confidence|certainty)\W+(?:\w+ ){0,3}$", before, re.I))
@@ -85,7 +85,7 @@ def _is_confidence(
         return found.re is _PERCENTAGE or bool(re.search(rf"{_NOUN}|\bp ?=", before, re.I))
     if found.re is not _PERCENTAGE:
         return "times out of" in found[0]
-    if follows_one and (stands_alone or re.match(" [A-Z]", after)):
+    if follows_one and stands_alone:
         return True
     if _COMPOSITION.search(found.string) and not _TALK_OF_CHANCE.search(before):
         return False

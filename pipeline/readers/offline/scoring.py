@@ -1,35 +1,29 @@
 """Weigh the evidence that a span answers the question: its sort, its place and its company."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.matching import normalize
-from analysis.matching.kinds import CONTINENTS, COUNTRIES, MONTHS, NATIONALITIES, REGIONS, WEEKDAYS
+from analysis.matching.quantities import UNITS
 from analysis.matching.text import word_set
 from analysis.matching.vocabulary import CLASS_NOUNS
 from pipeline.readers.offline.asking import Asked, Want
-from pipeline.readers.offline.clauses import Clause, Word
+from pipeline.readers.offline.clauses import Word
+from pipeline.readers.offline.sorts import counts_the_thing, fit_of
 from pipeline.readers.offline.spans import Shape, Span
 from pipeline.readers.offline.words import (
     ARTICLES,
     COPULAS,
-    DEMONYMS,
     EVENTS,
+    LIGHT_NOUNS,
     MODALS,
     PREPOSITIONS,
+    VERBS,
     is_verb,
 )
 
-_FIT = {
-    Want.PERSON: {Shape.NAME: 2, Shape.PHRASE: -2},
-    Want.PLACE: {Shape.NAME: 2, Shape.PHRASE: -2},
-    Want.NAME: {Shape.NAME: 2, Shape.PHRASE: -2, Shape.NUMBER: -2, Shape.DATE: -2},
-    Want.NUMBER: {Shape.NUMBER: 3.5, Shape.PHRASE: -3.5},
-    Want.DATE: {Shape.DATE: 3.5, Shape.NUMBER: 0, Shape.NAME: -3, Shape.PHRASE: -3.5},
-}
-_ANY_FIT = {Shape.NAME: 1.2, Shape.PHRASE: 0.8, Shape.NUMBER: 0, Shape.DATE: -1}
 _NAMING = word_set("called named termed titled entitled nicknamed dubbed")
 _POINTING = word_set("answer name term title word guess candidate option choice possibilities")
+_AUXILIARIES = COPULAS | MODALS | word_set("has had have as")
 _PLACING = word_set("in at from near on")
 _TRANSPARENT = ARTICLES | word_set("""
     about actually also approximately around currently either exactly generally indeed just mainly
@@ -47,9 +41,9 @@ class Mention:
     link: str  # the word that leads to it, such as "is" or "by"
 
 
-def relevance(clause: Clause, asked: Asked) -> float:
-    """How much of the question the clause repeats, from 0 to 1. Its names count for less."""
-    stems = {word.stem for word in clause.words}
+def relevance(words: Sequence[Word], asked: Asked) -> float:
+    """How much of the question the words repeat, from 0 to 1. Its names count for less."""
+    stems = {word.stem for word in words}
     shares = [
         (weight, min(1, len(stems & wanted) / min(len(wanted), 4)))
         for weight, wanted in ((2, asked.predicate), (1, asked.stems - asked.predicate))
@@ -58,7 +52,7 @@ def relevance(clause: Clause, asked: Asked) -> float:
     return sum(w * share for w, share in shares) / sum(w for w, _ in shares) if shares else 0
 
 
-def news(words: tuple[Word, ...], asked: Asked) -> list[Word]:
+def news(words: Sequence[Word], asked: Asked) -> list[Word]:
     """The words that say something which the question did not."""
     return [
         word
@@ -67,29 +61,42 @@ def news(words: tuple[Word, ...], asked: Asked) -> list[Word]:
     ]
 
 
-def weigh(span: Span, others: list[Span], asked: Asked, *, cased: bool) -> Mention | None:
+def weigh(
+    span: Span, others: list[Span], sentence: Sequence[Word], asked: Asked, *, cased: bool
+) -> Mention | None:
     """None if the span cannot be the answer. `others` are all the spans of its clause."""
     offered = bool(asked.options) and any(word.stem in asked.options for word in span.words)
-    if not offered and not _adds_something(span, asked):
+    if not (offered or _adds_something(span, asked) or _is_its_own_answer(span, asked)):
         return None
-    answer, fit = _fit(span, asked, cased)
+    answer, fit = fit_of(span, asked, cased=cased)
     if fit is None:
         return None
     fit += 3 * offered
     words = span.clause.words
     before = [w for w in words[: span.first] if not w.in_cue and w.lower not in _TRANSPARENT]
     after = [w for w in words[span.last :] if not w.in_cue and w.lower not in _TRANSPARENT]
-    peers = {word for other in coordinated(span, others) for word in other.words}
+    listed = coordinated(span, others, "and" if asked.several else "or")
+    peers = {word for other in listed for word in other.words}
     bare = all(word in peers for word in news(words, asked))
     while before and (before[-1] in peers or before[-1].lower == "or"):
         before.pop()
     while after and (after[0] in peers or after[0].lower in ("or", ")")):
         after.pop(0)
+    if (
+        len(before) > 1
+        and before[-1].lower == "of"
+        and before[-2].lower in LIGHT_NOUNS | CLASS_NOUNS
+    ):
+        before = before[:-2] if before[-2].stem not in asked.stems else before
     if span.shape is Shape.NAME:
         before = _without_description(before, span, asked)
 
-    score = fit + _place(span, before, after, asked) + 3 * relevance(span.clause, asked)
-    score += 1.5 * bare + 0.7 * bool(span.clause.cues)
+    place, repeated = _place(span, before, after, asked), relevance(span.clause.words, asked)
+    score = fit + place + 3 * repeated + 1.5 * bare + 0.7 * bool(span.clause.cues)
+    score += 1.5 * max(0, relevance(sentence, asked) - repeated)
+    # The question restated with its gap filled is the answer, however odd a one.
+    restates = len(news(before, asked)) < 3 and not news(after[:1], asked)
+    score += 3 * (restates and repeated > 0.6 and place > 2.4)
     score -= _objections(span, before, asked)
     score -= min(1.5, 0.5 * span.clause.sentence) + 0.002 * span.words[0].start
     link = before[-1].lower if before else ""
@@ -122,47 +129,18 @@ def _adds_something(span: Span, asked: Asked) -> bool:
     return any(word.stem not in asked.stems for word in words) or (span.quoted and not words)
 
 
-def _fit(span: Span, asked: Asked, cased: bool) -> tuple[str, float | None]:
-    answer, key = span.text, normalize(span.text)
-    shape = Shape.NAME if span.shape is Shape.PHRASE and not cased else span.shape
-    fit = _FIT.get(asked.want, _ANY_FIT).get(shape)
-    if asked.kind:
-        if key in asked.kind:
-            return answer, 4
-        if normalize(DEMONYMS.get(answer, "")) in asked.kind:
-            return DEMONYMS[answer], 2.5
-        if any(word.lower in asked.kind and word.stem not in asked.stems for word in span.words):
-            return answer, 2.5 if asked.want is Want.PLACE else 4
-        return answer, None if fit is None else fit - (3 if asked.kind is COUNTRIES else 1.5)
-    if fit is None:
-        return answer, None
-    if span.shape is Shape.DATE and asked.head == "year":
-        year = re.search(r"\b\d{4}$", answer)
-        return year[0] if year else answer, fit
-    if span.shape is Shape.NUMBER and asked.want is Want.NUMBER:
-        fit -= 3 * bool(re.fullmatch(r"(?:1[4-9]|20)\d\d", answer) and not _counts(span, asked))
-        fit -= 2 * (asked.head.startswith("percent") and not re.search("%|cent", answer))
-    if span.shape is Shape.NAME:
-        if key in NATIONALITIES or key in MONTHS or key in WEEKDAYS:
-            fit -= 0.5 if asked.want is Want.ANYTHING else 3.5
-        elif key in REGIONS and asked.want is not Want.ANYTHING:
-            town = asked.head in ("city", "capital", "town") and key not in COUNTRIES | CONTINENTS
-            fit -= 2.5 * (asked.want is not Want.PLACE or (bool(asked.head) and not town))
-        fit += span.quoted * (-2 if asked.want in (Want.PERSON, Want.PLACE) else 0.7)
-    return answer, fit + any(word.stem in asked.focus for word in span.words)
-
-
-def _counts(span: Span, asked: Asked) -> bool:
-    """Whether a number is followed by the thing that the question counts."""
-    return any(word.stem in asked.focus for word in span.clause.words[span.last : span.last + 3])
+def _is_its_own_answer(span: Span, asked: Asked) -> bool:
+    """ "The capital of Monaco is Monaco." """
+    before = span.clause.words[: span.first]
+    said = {word.stem for word in before}
+    twice = all(word.stem in said for word in span.words) and span.shape is Shape.NAME
+    return twice and before[-1].lower in COPULAS and not said.isdisjoint(asked.focus)
 
 
 def _without_description(before: list[Word], span: Span, asked: Asked) -> list[Word]:
     """In "by the Danish physicist Bohr" and "is the city of Lima", look past the description."""
     kept = list(before)
-    if len(kept) > 1 and kept[-1].lower == "of" and kept[-2].lower in CLASS_NOUNS:
-        del kept[-2:]
-    elif span.clause.words[span.first - 1].lower in ARTICLES | {","}:
+    if span.clause.words[span.first - 1].lower in ARTICLES | {","}:
         return kept
     while kept and kept[-1].is_content and not is_verb(kept[-1].lower):
         if kept[-1].stem in asked.predicate:
@@ -176,32 +154,42 @@ def _place(span: Span, before: list[Word], after: list[Word], asked: Asked) -> f
     left = [word.lower for word in before[-2:]]
     link = left[-1] if left else ""
     asks_before = [word.stem in asked.predicate for word in before]
-    indefinite = span.first > 0 and span.clause.words[span.first - 1].lower in ("a", "an")
     scores = [0.0]
     if link in _NAMING or left in (["known", "as"], ["to", "as"]):
         scores.append(3)
     if link in COPULAS or link == ":":
         about = any(w.stem in asked.focus or w.lower in _POINTING for w in before)
-        subject_known = not news(tuple(before), asked)
-        scores.append(1 + about + 0.7 * (subject_known or any(asks_before)) - indefinite * 0.8)
+        subject_known = not news(before, asked)
+        scores.append(1 + about + 0.7 * (subject_known or any(asks_before)) - 0.8 * span.indefinite)
     if any(asks_before[-1:]) or (link in PREPOSITIONS and any(asks_before[-2:])):
         scores.append(1.5 if link == "of" and before[-2].stem not in asked.focus else 2.5)
-    if span.shape is Shape.NUMBER and _counts(span, asked):
+    if span.shape is Shape.NUMBER and counts_the_thing(span, asked):
         scores.append(3)
     if asked.want is Want.PERSON and link == "by":
         scores.append(1.5)
     if asked.want in (Want.PLACE, Want.DATE) and link in _PLACING and asked.head != "capital":
         scores.append(1)
-    if link not in PREPOSITIONS and not news(tuple(before), asked) and after:
-        verb = after[0]
-        asks_after = sum(word.stem in asked.predicate or word.lower in _POINTING for word in after)
-        if verb.lower in COPULAS | MODALS | {"has", "had", "have", "as"} or is_verb(verb.lower):
-            scores.append(2.7 if asks_after else 0.5)
-        elif verb.stem in asked.predicate:
-            scores.append(2.7)
-    if not before and not [word for word in after if word.is_content]:
-        scores.append(1.5)
+    said = news(before, asked)
+    if said and all(is_verb(word.lower) for word in said) and asked.want is not Want.PERSON:
+        scores.append(1.8)  # the question's subject, with a verb of the writer's own
+    if link not in PREPOSITIONS and not said:
+        scores.append(_as_subject(span, before, after, asked))
     return max(scores)
+
+
+def _as_subject(span: Span, before: list[Word], after: list[Word], asked: Asked) -> float:
+    if not any(word.is_content or word.lower in _POINTING for word in after):
+        return 0 if before else 1.5
+    verb = after[0]
+    if verb.is_content and after[1:] and (after[1].lower in COPULAS or after[1].lower in VERBS):
+        return 0  # not a verb after all: "Green plants use ..."
+    if not (verb.lower in _AUXILIARIES or is_verb(verb.lower) or verb.stem in asked.predicate):
+        return 0
+    if any(word.stem in asked.predicate or word.lower in _POINTING for word in after):
+        # "Reeves played Neo" outweighs the object of the same verb.
+        return 2.7 + 1.2 * (verb.stem in asked.predicate and not before and not asked.inverted)
+    # What a paragraph opens with is what it is about.
+    return 1.7 if span.clause.sentence == 0 and not before else 0.5
 
 
 def _objections(span: Span, before: list[Word], asked: Asked) -> float:
@@ -220,8 +208,11 @@ def _objections(span: Span, before: list[Word], asked: Asked) -> float:
         cost += 1.5 * (bool(modifies) and not asked.kind)
         cost += 1.5 * span.words[-1].text.endswith("'s")
         cost += 2 * (asked.want is Want.PERSON and link in _PLACING)
-    if span.shape is Shape.NUMBER and modifies and not _counts(span, asked):
-        cost += 2
+        cost += 3 * (span.indefinite and asked.want is not Want.ANYTHING and not asked.kind)
+    if span.indefinite and link in COPULAS and asked.inverted and not asked.kind:
+        cost += 2.5 * (not any(word.stem in asked.focus for word in before))  # a mere description
+    if span.shape is Shape.NUMBER and modifies and not counts_the_thing(span, asked):
+        cost += 2 * (span.words[-1].lower not in UNITS)
     if span.shape is Shape.PHRASE and following and following.text[0].isupper():
         cost += 2 * (not following.in_cue)  # it describes the name that follows
     event = next((word.stem for word in reversed(before[-6:]) if word.stem in EVENTS), None)

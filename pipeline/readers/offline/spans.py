@@ -6,13 +6,21 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from analysis.matching import normalize
-from analysis.matching.kinds import COUNTRIES, MONTHS, NATIONALITIES
+from analysis.matching.kinds import COUNTRIES, MONTHS, REGIONS
 from analysis.matching.quantities import UNITS
 from analysis.matching.terms import CARDINALS, ORDINALS, SCALES
 from analysis.matching.text import word_set
 from pipeline.readers.offline.asking import Asked, Want
 from pipeline.readers.offline.clauses import Clause, Word
-from pipeline.readers.offline.words import ARTICLES, COPULAS, MODALS, is_grammar, is_verb
+from pipeline.readers.offline.words import (
+    ARTICLES,
+    COPULAS,
+    LIGHT_NOUNS,
+    MODALS,
+    is_grammar,
+    is_verb,
+    stem,
+)
 
 
 class Shape(Enum):
@@ -35,6 +43,10 @@ class Span:
     @property
     def words(self) -> tuple[Word, ...]:
         return self.clause.words[self.first : self.last]
+
+    @property
+    def indefinite(self) -> bool:
+        return self.first > 0 and self.clause.words[self.first - 1].lower in ("a", "an")
 
     @property
     def text(self) -> str:
@@ -110,8 +122,11 @@ def _numbers(clause: Clause, asked: Asked, taken: set[int]) -> Iterator[Span]:
         wordy = words[first].text.isalpha() and last == first + 1
         if wordy and words[first].lower == "one" and (pronoun or asked.want is not Want.NUMBER):
             continue
-        if wordy and words[first].lower in ORDINALS and asked.want is not Want.NUMBER:
+        counted = stem(following) in asked.focus and words[first].stem not in asked.stems
+        if wordy and words[first].lower in ORDINALS and not counted:
             continue
+        if not wordy and words[first].text[-2:] in ("st", "nd", "rd", "th") and counted:
+            last += 1  # the 9th district
         while last < len(words) and last not in taken and _measures(words[last]):
             last += 1
         while words[last - 1].lower == "per":
@@ -138,11 +153,29 @@ def _names(clause: Clause, asked: Asked, taken: set[int]) -> Iterator[Span]:
         if at in taken or not _is_capitalised(words, at) or _opens_a_phrase(words, at, asked):
             at += 1
             continue
-        last = at + 1
-        while step := _continuation(words, at, last, asked, taken):
+        first, last = at, at + 1
+        while step := _continuation(words, first, last, asked, taken):
             last += step
-        yield Span(clause, at, last, Shape.NAME)
+        if first and re.fullmatch(r"[A-Z]\d*", words[first].text) and _is_noun(words, first - 1):
+            first -= 1  # vitamin C
+        elif asked.want is Want.ANYTHING and not _echoes(words[last - 1], asked):
+            last = _with_its_noun(words, last, asked, taken)
+        yield Span(clause, first, last, Shape.NAME)
         at = last
+
+
+def _with_its_noun(words: tuple[Word, ...], last: int, asked: Asked, taken: set[int]) -> int:
+    """Golgi apparatus and Swiss franc, but not the "Danish physicist" before a name."""
+    end = last
+    while end < len(words) and end not in taken and _is_noun(words, end):
+        if not words[end].text.islower():
+            return last
+        if _echoes(words[end], asked) and words[end].stem not in asked.focus:
+            break
+        end += 1
+    if asked.kind and not any(word.lower in asked.kind for word in words[last:end]):
+        return last
+    return end if end - last < 3 and words[last - 1].start else last
 
 
 def _opens_a_phrase(words: tuple[Word, ...], at: int, asked: Asked) -> bool:
@@ -180,7 +213,8 @@ def _continuation(
             continue
         if links == ["and"]:
             pair = normalize(" ".join(w.text for w in words[first : at + 1]))
-            joined = pair in COUNTRIES or not (asked.kind or asked.want is Want.PLACE)
+            places = asked.kind or asked.want is Want.PLACE or words[at].lower in REGIONS
+            joined = pair in COUNTRIES or not places
             return 2 * (joined and (words[at].stem in asked.stems) == _echoes(words[first], asked))
         if _LINKS.issuperset(links) and links[0] != "for":
             same_side = (words[at].stem in asked.stems) == _echoes(words[last - 1], asked)
@@ -229,8 +263,15 @@ def _phrases(clause: Clause, asked: Asked, taken: set[int]) -> Iterator[Span]:
         # A word of the question may open the phrase, as in "is a blood vessel".
         if first > 1 and free[first - 1] and words[first - 2].lower in {"a", "an", "of"} | COPULAS:
             first -= words[first - 1].stem not in asked.focus
-        elif first and words[first - 1].lower in NATIONALITIES and asked.want is Want.ANYTHING:
-            first -= 1  # the Swiss franc
-        if last < len(words) and re.fullmatch(r"[A-HJ-Z]\d*", words[last].text):
-            last += 1  # vitamin C
+        if (
+            words[last - 1].lower in LIGHT_NOUNS
+            and words[last : last + 1]
+            and words[last].text == "of"
+        ):
+            continue
+        # "the loss of habitat"
+        if free[last + 1 : last + 2] == [True] and words[last].text == "of" and not asked.kind:
+            while free[at + 1 : at + 2] == [True] and not _echoes(words[at + 1], asked):
+                at += 1
+            last = at = at + 1 if at > last else last
         yield Span(clause, first, last, Shape.PHRASE)

@@ -37,13 +37,15 @@ def is_denied(span: Span, asked: Asked) -> bool:
         _HEARSAY.search(before) and _REBUTTED.search(span.clause.source)
     ):
         return True
+    if [word.lower for word in words[span.last : span.last + 3]] == ["used", "to", "be"]:
+        return True
     if re.search(r"\bnot (?:only|just)\b|^no ,", span.clause.text):
         return False
     commas = [at for at, word in enumerate(words[: span.first]) if word.text in ",:"]
     ahead = words[commas[-1] if commas else 0 : span.first]
     behind = [word for word in words[span.last :] if not word.in_cue][:3]
     if asked.negative:  # the clause may only be repeating the question's "not"
-        return any(map(_negates, ahead[-2:])) and relevance(span.clause, asked) < 0.5
+        return any(map(_negates, ahead[-2:])) and relevance(span.clause.words, asked) < 0.5
     is_subject = behind and (behind[0].lower.endswith("n't") or _is_auxiliary(behind[0]))
     return any(map(_negates, ahead)) or bool(is_subject and any(map(_negates, behind)))
 
@@ -124,7 +126,7 @@ def _sums_up(clause: Clause, clauses: list[Clause], asked: Asked) -> bool:
     """A remark anywhere that is about the question, or a bare one that ends the paragraph."""
     if not clause.cues or not _is_remark(clause, asked):
         return False
-    if relevance(clause, asked) > 0.5 or re.search(
+    if relevance(clause.words, asked) > 0.5 or re.search(
         r"\b(?:answer|overall)\b|^confidence", clause.text
     ):
         return any(cue.role in (Role.NUMBER, Role.DOUBT) for cue in clause.cues)

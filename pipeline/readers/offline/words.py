@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from analysis.matching.terms import CARDINALS
 from analysis.matching.text import fold, word_set
 
 ARTICLES = word_set("a an the")
@@ -54,13 +55,18 @@ VERBS = word_set("""
     speak spent spoke spoken stand stood suggest sung take taken tell tend think thought told took
     treat try turn use want went win won wore write written wrote
 """)
+# Nouns that only lead to the answer, as in "the presence of a backbone".
+LIGHT_NOUNS = word_set("""
+    amount city form lack measure measurement piece placement presence process production study
+    town use variety
+""")
 MODALS = word_set("can could may might must should will would")
 
 # Ways of naming one event or relation. Rows rule each other out: a birth is not a death.
 _RELATIONS = """
     born birth birthplace birthday birthdate native
     die died dies death passed killed dead
-    found founded founder founding established establish formed began started creation
+    founded founder founding established establish formed began started creation
     write wrote written writer author authored penned playwright novelist
     paint painted painter artist
     compose composed composer
@@ -81,12 +87,22 @@ _RELATION = {
     word: f"<{row.split()[0]}>" for row in _RELATIONS.strip().splitlines() for word in row.split()
 }
 EVENTS = frozenset(
-    _RELATION[word] for word in ("born", "die", "found", "marry", "publish", "end", "win")
+    _RELATION[word] for word in ("born", "die", "founded", "marry", "publish", "end", "win")
+)
+
+_PRESENT = dict(
+    pair.split(":")
+    for pair in word_set("""
+        ate:eat became:become bought:buy broke:break came:come caught:catch drew:draw drove:drive
+        fell:fall flew:fly fought:fight gave:give given:give grew:grow held:hold led:lead left:leave
+        lost:lose made:make meant:mean met:meet ran:run rode:ride rose:rise said:say sank:sink
+        sunk:sink shot:shoot sold:sell stood:stand taken:take taught:teach took:take wore:wear
+    """)
 )
 
 DEMONYMS = dict(
-    pair.replace("_", " ").split(":")
-    for pair in """
+    pair.split(":")
+    for pair in word_set("""
     American:United_States Argentine:Argentina Argentinian:Argentina Australian:Australia
     Austrian:Austria Belgian:Belgium Brazilian:Brazil British:United_Kingdom Bulgarian:Bulgaria
     Canadian:Canada Chilean:Chile Chinese:China Colombian:Colombia Croatian:Croatia Cuban:Cuba
@@ -98,7 +114,7 @@ DEMONYMS = dict(
     Russian:Russia Scottish:Scotland Serbian:Serbia Spanish:Spain Swedish:Sweden Swiss:Switzerland
     Thai:Thailand Turkish:Turkey Ukrainian:Ukraine Vietnamese:Vietnam Welsh:Wales
     African:Africa Asian:Asia European:Europe
-    """.split()  # noqa: SIM905
+    """)
 )
 
 TOKEN = re.compile(
@@ -111,6 +127,7 @@ TOKEN = re.compile(
 def stem(word: str) -> str:
     """A key shared by the forms of a word, and by words for one relation."""
     word = fold(word).removesuffix("'s").strip(".")
+    word = str(CARDINALS.get(word, _PRESENT.get(word, word)))
     if word in _RELATION:
         return _RELATION[word]
     word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
@@ -126,4 +143,5 @@ _VERB_STEMS = frozenset(re.sub("e$", "", verb) for verb in VERBS)
 
 def is_verb(word: str) -> bool:
     plain = re.sub(r"(?:ing|ed|es|s|e)$", "", re.sub("ie[sd]$", "y", word))
-    return word in VERBS or plain in _VERB_STEMS or (len(word) > 4 and word.endswith("ed"))
+    irregular = word in VERBS or word in _PRESENT
+    return irregular or plain in _VERB_STEMS or (len(word) > 4 and word.endswith("ed"))

@@ -1,0 +1,72 @@
+"""How well a span suits the question as a sort of thing, wherever it stands."""
+
+import re
+
+from analysis.matching import normalize
+from analysis.matching.kinds import CONTINENTS, COUNTRIES, MONTHS, NATIONALITIES, REGIONS, WEEKDAYS
+from pipeline.readers.offline.asking import Asked, Want
+from pipeline.readers.offline.spans import Shape, Span
+from pipeline.readers.offline.words import DEMONYMS
+
+_FIT = {
+    Want.PERSON: {Shape.NAME: 2, Shape.PHRASE: -2},
+    Want.PLACE: {Shape.NAME: 2, Shape.PHRASE: -2},
+    Want.NAME: {Shape.NAME: 2, Shape.PHRASE: -2, Shape.NUMBER: -2, Shape.DATE: -2},
+    Want.NUMBER: {Shape.NUMBER: 3.5, Shape.PHRASE: -3.5},
+    Want.DATE: {Shape.DATE: 3.5, Shape.NUMBER: 0.3, Shape.NAME: -3, Shape.PHRASE: -3.5},
+}
+_ANY_FIT = {Shape.NAME: 1.2, Shape.PHRASE: 0.8, Shape.NUMBER: 0, Shape.DATE: -1}
+
+
+def fit_of(span: Span, asked: Asked, *, cased: bool) -> tuple[str, float | None]:
+    """The answer that the span gives, and its fit: None where it cannot be an answer at all."""
+    shape = Shape.NAME if span.shape is Shape.PHRASE and not cased else span.shape
+    fit = _FIT.get(asked.want, _ANY_FIT).get(shape)
+    if asked.kind:
+        return _member(span, asked) or (span.text, fit and fit - 1.5 - (asked.kind is COUNTRIES))
+    named = any(word.stem in asked.focus for word in span.words)
+    if fit is None:
+        return span.text, 3 if named and span.shape is Shape.NUMBER else None
+    if span.shape is Shape.DATE and asked.head == "year":
+        year = re.search(r"\b\d{4}$", span.text)
+        return year[0] if year else span.text, fit
+    if span.shape is Shape.NUMBER and asked.want is Want.NUMBER:
+        is_year = re.fullmatch(r"(?:1[4-9]|20)\d\d", span.text)
+        fit -= 3 * bool(is_year and not counts_the_thing(span, asked))
+        fit += 1.5 * bool(asked.wants_percentage and re.search("%|cent", span.text))
+    if span.shape is Shape.NAME:
+        fit += _as_a_name(span, asked)
+    return span.text, fit + named
+
+
+def _member(span: Span, asked: Asked) -> tuple[str, float] | None:
+    """The question asks for one of a closed set, such as a country."""
+    if normalize(span.text) in asked.kind:
+        return span.text, 4
+    if normalize(DEMONYMS.get(span.text, "")) in asked.kind:
+        return DEMONYMS[span.text], 2.5
+    inside = [w for w in span.words if w.lower in asked.kind and w.stem not in asked.stems]
+    if not inside:
+        return None
+    # "a football star" gives "football", but "the Swiss franc" and "Central Europe" stay whole.
+    answer = span.text if inside[-1] is span.words[-1] else inside[-1].text
+    return answer, 2.5 if asked.want is Want.PLACE else 4
+
+
+def _as_a_name(span: Span, asked: Asked) -> float:
+    key = normalize(span.text)
+    if span.quoted:
+        return -2 if asked.want in (Want.PERSON, Want.PLACE) else 0.7
+    if key in NATIONALITIES or key in MONTHS or key in WEEKDAYS:
+        return -0.5 if asked.want is Want.ANYTHING else -4
+    if key not in REGIONS or asked.want is Want.ANYTHING:
+        return 0
+    if asked.want is not Want.PLACE:
+        return -1.8  # though a country can win a cup
+    town = asked.head in ("city", "capital", "town") and key not in COUNTRIES | CONTINENTS
+    return -2.5 if asked.head and not town else 0
+
+
+def counts_the_thing(span: Span, asked: Asked) -> bool:
+    """Whether a number is followed by the thing that the question counts."""
+    return any(word.stem in asked.focus for word in span.clause.words[span.last : span.last + 3])
