@@ -84,8 +84,8 @@ class Column:
 
     def _parse(self, parse: Callable[[str], float]) -> NDArray[np.float64]:
         codes, distinct = self.text().factorize()
-        parsed = [parse(text.strip().lower()) for text in distinct.tolist()]
-        return np.array(parsed, dtype=float)[codes]
+        parsed = [parse(str(text).strip().lower()) for text in distinct.tolist()]
+        return np.array(parsed, dtype=np.float64).take(codes)
 
 
 def _number(text: str) -> float:

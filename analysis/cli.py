@@ -1,6 +1,7 @@
 """`hedgerow analyze`."""
 
 import io
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -119,7 +120,7 @@ def analyze(
         print(f"Wrote {out / 'report.html'}, with its tables and figures.", file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe may have no κ.
         sys.stdout.reconfigure(errors="replace")
-    print(report.to_json() if as_json else render_text(report))
+    print(report.to_json() if as_json else render_text(report, shutil.get_terminal_size().columns))
 
 
 def _renames(options: list[str]) -> dict[str, str]:

@@ -50,7 +50,8 @@ class Chart:
     x: Axis
     y: Axis
     series: list[Series]
-    diagonal: bool = False
+    square: bool = False
+    guide: Sequence[tuple[float, float]] = ()  # A dashed line.
     counts: Sequence[tuple[float, int, str]] = ()  # Above the plot: x, line and text.
 
 
@@ -71,7 +72,8 @@ def reliability_diagrams(report: Report) -> list[Chart]:
                 _percent_axis("Confidence"),
                 _percent_axis("Share right"),
                 [Series("", style, "band", points)],
-                diagonal=True,
+                square=True,
+                guide=[(0, 0), (1, 1)],
                 counts=_counts(measures.reliability),
             )
         )
@@ -113,7 +115,9 @@ def frontiers(report: Report) -> list[Chart]:
             x = Axis("ECE", _ticks(0, max(eces)))
             y = Axis("Accuracy", _ticks(min(accuracies), max(accuracies)), percent=True)
             title = wording.reader_label(report, key)
-            charts.append(Chart(f"frontier-{number}-{_slug(key)}", title, "", x, y, series))
+            name = f"frontier-{number}-{_slug(key)}"
+            guide = _frontier([s.points[0] for s in series], x, y)
+            charts.append(Chart(name, title, "", x, y, series, guide=guide))
     return charts
 
 
@@ -147,6 +151,16 @@ def _drawn(report: Report) -> list[tuple[str, str, Measures]]:
 def _policies(report: Report, key: str) -> list[tuple[int, str, Measures]]:
     first = enumerate(list(report.policies.items())[:MOST_POLICIES])
     return [(style, name, p.readers[key]) for style, (name, p) in first if key in p.readers]
+
+
+def _frontier(points: list[Point], x: Axis, y: Axis) -> list[tuple[float, float]]:
+    """A staircase with every point on it, or below it and to its right."""
+    corners, best = [], y.ticks[0]
+    for point in sorted(points, key=lambda p: (p.x, -p.y)):
+        if point.y > best:
+            corners += [(point.x, best), (point.x, point.y)]
+            best = point.y
+    return [*corners, (x.ticks[-1], best)] if len(points) > 1 else []
 
 
 def _skill(measures: Measures) -> str:

@@ -3,6 +3,7 @@
 import textwrap
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -17,7 +18,7 @@ _GREY = "#555555"
 
 
 def save(chart: Chart, folder: Path) -> None:
-    style = {
+    style: Any = {
         "font.size": 8,
         "text.parse_math": False,  # A policy's name may hold dollar signs.
         "text.usetex": False,
@@ -35,7 +36,7 @@ def save(chart: Chart, folder: Path) -> None:
 
 
 def _draw(chart: Chart) -> Figure:
-    figure = Figure(figsize=(3.3, 3.3 if chart.diagonal else 2.6))
+    figure = Figure(figsize=(3.3, 3.3 if chart.square else 2.6))
     axes = figure.subplots()
     title = "\n".join(filter(None, (_wrap(chart.title), chart.subtitle)))
     axes.set_title(title, loc="left", fontsize=8, pad=22 if chart.counts else 8)
@@ -47,8 +48,8 @@ def _draw(chart: Chart) -> Figure:
     axes.set_axisbelow(True)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, pad=5)
-    if chart.diagonal:
-        axes.plot([0, 1], [0, 1], color=_GREY, linewidth=0.8, linestyle="--")
+    if chart.guide:
+        axes.plot(*zip(*chart.guide, strict=True), color=_GREY, linewidth=0.8, linestyle="--")
     for x, line, text in chart.counts:
         axes.text(x, 1.025 + 0.045 * line, text, ha="center", fontsize=6.5, color=_GREY)
     handles = [_draw_series(axes, series) for series in chart.series]

@@ -14,7 +14,7 @@ _GRADERS = {"auto": "automatically", "self": "by the reader", "staff": "by staff
 @dataclass(frozen=True)
 class Finding:
     headline: str
-    policies: dict[str, str]
+    policies: dict[str, tuple[str, list[tuple[str, str]]]]  # A sentence, then labelled figures.
     remarks: list[str]
 
 
@@ -28,20 +28,21 @@ def finding(report: Report) -> Finding:
     remarks = []
     if key == "simulated":
         remarks.append("There are no forecasts from people. People may read the text differently.")
-    if len(enough) < len(ranked) or seen[ranked[0]].ece.value is None:
-        few = "for some policies" if enough else "so far"
-        headline = f"There are too few forecasts {few} to draw a conclusion."
+    if len(enough) < len(ranked) or seen[ranked[-1]].ece.value is None:
+        few = " for some policies" if enough else ""
+        headline = f"There are too few forecasts{few} to draw a conclusion."
+        ranked = list(seen)  # An order by ECE would be a conclusion.
     elif len(ranked) == 1:
         headline = f"{_subject(key)} {_verdict(seen[ranked[0]])}."
     else:
         headline = _comparison(report, key, ranked)
-    if enough and sign(seen[enough[0]].auroc, 0.5) < 1:
+    if enough and seen[enough[0]].auroc.value is not None and sign(seen[enough[0]].auroc, 0.5) < 1:
         remarks.append(
             f"Under “{enough[0]}”, confidence did not clearly separate right answers from wrong "
             "ones, so even a low ECE would not make it useful."
         )
     if len(ranked) > _MOST_DESCRIBED:
-        remarks.append(f"These are the {_MOST_DESCRIBED} policies with the lowest ECE.")
+        remarks.append(f"The tables have all {len(ranked)} policies.")
     described = {name: _describe(seen[name]) for name in ranked[:_MOST_DESCRIBED]}
     return Finding(headline, described, remarks + _stand_in(report))
 
@@ -67,7 +68,7 @@ def methods(report: Report) -> str:
         any(m.n_answered < m.n for m in everything)
         and "A report that the paragraph gave no answer counts as wrong in accuracy and as wrong "
         "at confidence 1 in ECE, and is left out of the other confidence measures.",
-        "Brier skill is relative to always stating the observed accuracy; AUROC counts ties as half.",
+        "Brier skill is relative to always stating the accuracy; AUROC counts ties as half.",
         "Intervals are 95%. They use two-way cluster-robust variances (readers and questions) with "
         "Satterthwaite degrees of freedom; for a model they are clustered by question alone.",
         f"Because ECE is biased upward, its interval inverts a test on {settings.resamples:,} wild "
@@ -112,28 +113,32 @@ def _comparison(report: Report, key: str, ranked: list[str]) -> str:
         if len(ranked) == 2:
             return f"{_subject(key)} better calibrated under “{best}” than under “{ranked[1]}”."
         return f"{_subject(key)} best calibrated under “{best}”."
-    rival = next(name for name in ranked[1:] if name not in beaten)
-    return (
-        f"{_subject(key)} not shown to be better calibrated under “{best}”, which has the lowest "
-        f"ECE, than under “{rival}”."
-    )
+    if beaten:
+        worst = next(name for name in reversed(ranked) if name in beaten)
+        rival = next(name for name in ranked[1:] if name not in beaten)
+        return (
+            f"{_subject(key)} better calibrated under “{best}” than under “{worst}”, but not "
+            f"clearly better than under “{rival}”."
+        )
+    others = f"“{ranked[1]}”" if len(ranked) == 2 else "the others"
+    return f"{_subject(key)} not clearly better calibrated under “{best}” than under {others}."
 
 
-def _describe(measures: Measures) -> str:
-    text = f"Of {count(measures.n, 'forecast')}, {value(measures.accuracy, percent)} were right"
-    if measures.n_answered < measures.n:
-        text += f" and {value(measures.no_answer_rate, percent)} found no answer"
-    text += "."
+def _describe(measures: Measures) -> tuple[str, list[tuple[str, str]]]:
+    text = f"Accuracy was {value(measures.accuracy, percent)} over {count(measures.n, 'forecast')}."
     if measures.n_answered:
-        text += f" Confidence in an answer averaged {value(measures.mean_confidence, percent)}"
+        text += f" Confidence averaged {value(measures.mean_confidence, percent)}"
         gap = measures.confidence_minus_accuracy
         if sign(gap) and gap.value and measures.n >= FEW_FORECASTS:
             text += f", {abs(100 * gap.value):.1f} points too {'high' if gap.value > 0 else 'low'}"
+        if measures.n_answered < measures.n:
+            text += f", leaving out the {measures.n - measures.n_answered:,} with no answer"
         text += "."
-    return (
-        f"{text} ECE {with_interval(measures.ece)}, Brier skill {value(measures.brier_skill)}, "
-        f"AUROC {value(measures.auroc)}."
-    )
+    return text, [
+        ("ECE", with_interval(measures.ece)),
+        ("Brier skill", with_interval(measures.brier_skill)),
+        ("AUROC", with_interval(measures.auroc)),
+    ]
 
 
 def _stand_in(report: Report) -> list[str]:
@@ -143,7 +148,7 @@ def _stand_in(report: Report) -> list[str]:
         return []
     span = " to ".join(dict.fromkeys(f"{kappa:z.2f}" for kappa in (kappas[0], kappas[-1])))
     return [
-        f"The simulated reader’s agreement with people on which answers were right is κ = {span}, "
+        f"The simulated reader’s agreement with people on which answers were right is κ\u00a0=\u00a0{span}, "
         "where 0 is chance and 1 is perfect."
     ]
 
@@ -154,7 +159,7 @@ def _source(report: Report, key: str) -> str:
         "human": f"from {count(sample.readers, 'person', 'people')}",
         "scripted": f"from {count(sample.readers, 'scripted reader')} (a rehearsal, not people)",
         "simulated": "from a simulated reader" + (f" (“{sample.name}”)" if sample.name else ""),
-        "model": "that are the model’s own confidence",
+        "model": "from the model itself",
     }[sample.kind]
     if sample.kind in ("human", "scripted") and not any(r.kind == key for r in report.readers):
         who = "from unnamed " + ("people" if key == "human" else "scripted readers")

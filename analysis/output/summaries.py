@@ -48,7 +48,7 @@ class Table:
 
     def figure(self, estimate: Estimate, form: Format) -> Cell:
         if estimate.value is None:
-            return self.noted("–", [f"Undefined: {estimate.reason}."])
+            return self.noted("n/a", [f"Undefined: {estimate.reason}."])
         return Cell(form(estimate.value), wording.interval(estimate, form))
 
     def figures(self, source: object, columns: Columns) -> list[Cell]:
@@ -58,7 +58,7 @@ class Table:
 def calibration(report: Report) -> Table:
     columns = list(_HEADLINE)
     caption = (
-        "ECE is the average distance between confidence and accuracy: lower is better, as it is for "
+        "ECE is the average distance between confidence and accuracy: lower is better, as for "
         "the Brier score. Chance ECE is what a perfectly calibrated reader would get from this "
         "many independent forecasts, with its 95% range. Brier skill above 0 and AUROC above 0.5 "
         "mean that confidence was informative. Other brackets hold 95% intervals."
@@ -187,7 +187,7 @@ def gaps(report: Report) -> Table:
         "model’s AUROC minus people’s. Above 0, the model knew more than its words conveyed."
     )
     header = ["Policy", "Calibration gap", "Discrimination gap"]
-    table = Table("gaps", "What the model knew and people did not", caption, header, labels=1)
+    table = Table("gaps", "Gaps between people and the model", caption, header, labels=1)
     for name, policy in report.policies.items():
         if policy.gaps and "human" in policy.readers:
             flags = _distinct(policy.readers[key].flags for key in ("human", "model"))
@@ -216,7 +216,7 @@ def readers(report: Report) -> Table:
     for reader in sorted(report.readers, key=lambda r: not r.out_of_line)[:_MOST_READERS]:
         name = reader.reader + (" (scripted)" if reader.kind == "scripted" else "")
         values = ((getattr(reader, column), form) for _, column, form in columns)
-        figures = [Cell("–" if number is None else form(number)) for number, form in values]
+        figures = [Cell("n/a" if number is None else form(number)) for number, form in values]
         notes = Cell("; ".join(reader.out_of_line))
         table.rows.append([Cell(name), notes, Cell(f"{reader.n:,}"), *figures])
     return table

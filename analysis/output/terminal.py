@@ -1,18 +1,27 @@
-"""The report in brief, as plain text that fits an 80-column terminal."""
+"""The report in brief, as plain text."""
 
 import textwrap
 
 from rich.cells import cell_len
 
 from analysis.output import prose, summaries
-from analysis.output.summaries import Cell, Table
+from analysis.output.summaries import Table
 from analysis.output.wording import count
 from analysis.report import Report
 
-_WIDTH = 80
+# Left to the full report: these columns, and the intervals of columns not named below.
+_OMITTED = {"Chance ECE", "Brier", "Same grade", "Interval α"}
+_WITH_INTERVAL = {
+    "Accuracy",
+    "Accuracy, points",
+    "ECE",
+    "κ",
+    "Calibration gap",
+    "Discrimination gap",
+}
 
 
-def render_text(report: Report) -> str:
+def render_text(report: Report, width: int = 80) -> str:
     finding = prose.finding(report)
     opening = [prose.REHEARSAL] * report.rehearsal + [finding.headline, *finding.remarks]
     tables = [
@@ -22,47 +31,52 @@ def render_text(report: Report) -> str:
         summaries.gaps(report),
         *summaries.splits(report),
     ]
-    blocks = ["\n".join(map(_wrap, opening)), *(_table(table) for table in tables if table.rows)]
     closing = [
         f"Left out: {count(e.forecasts, 'forecast')}, {e.reason}." for e in report.exclusions
     ]
     if outliers := [reader.reader for reader in report.readers if reader.out_of_line]:
-        closing.append(
-            f"Readers out of line: {', '.join(outliers[:20])}{', …' * (len(outliers) > 20)}"
-        )
-    closing.append("Brackets hold 95% intervals. --out DIR writes the full report.")
-    return "\n\n".join([*blocks, "\n".join(map(_wrap, closing))])
+        closing.append(f"Out of line: {', '.join(outliers[:20])}{', …' * (len(outliers) > 20)}")
+    closing.append("Brackets hold 95% intervals. --json and --out DIR give every figure.")
+    body = [_table(table, width) for table in tables if table.rows]
+    return "\n\n".join([_paragraphs(opening, width), *body, _paragraphs(closing, width)])
 
 
-def _table(table: Table) -> str:
-    """Turned on its side, measures down and groups across, as many groups at a time as fit."""
-    heads = [_printable(heading) for heading in table.header]
-    columns = [[_text(cell) for cell in row] for row in table.rows]
-    margin = max(map(cell_len, heads))
-    panels: list[list[str]] = []
-    for column in columns:
-        width = max(map(cell_len, column))
-        if not panels or cell_len(panels[-1][0]) + 3 + width > _WIDTH:
-            panels.append([_pad(head, margin) for head in heads])
-        lines = zip(panels[-1], column, strict=True)
-        panels[-1] = [f"{line}   {_pad(text, width)}" for line, text in lines]
-    body = "\n\n".join("\n".join(line.rstrip() for line in panel) for panel in panels)
-    notes = [_wrap(f"({number}) {note}") for number, note in enumerate(table.notes, 1)]
-    title = _printable(table.title)
-    return "\n".join([title, "-" * cell_len(title), body, *notes])
+def _table(table: Table, width: int) -> str:
+    columns = []
+    for position, heading in enumerate(table.header):
+        if heading in _OMITTED:
+            continue
+        cells = [row[position] for row in table.rows]
+        # Two-word headings take two lines, to keep their columns narrow.
+        above, _, below = heading.rpartition(" ")
+        texts = [cell.text + (cell.marks and f" ({cell.marks})") for cell in cells]
+        columns.append(_column([above, below, *texts], left=position < table.labels))
+        if heading in _WITH_INTERVAL:
+            intervals = [cell.interval for cell in cells]
+            columns.append(_column(["", "", *intervals], left=True, gap=1))
+    rows = list(zip(*columns, strict=True))
+    lines = ["".join(row)[2:] for row in rows]
+    if cell_len(lines[0]) > width:  # Give each row's labels a line of their own.
+        lines = []
+        for number, row in enumerate(rows):
+            labels = " / ".join(label.strip() for label in row[: table.labels])
+            lines += [labels] * (number > 1) + ["".join(row[table.labels :])[1:]]
+    notes = _paragraphs([f"({n}) {note}" for n, note in enumerate(table.notes, 1)], width)
+    return "\n".join(
+        line.rstrip() for line in [_printable(table.title), *lines, notes] if line.strip()
+    )
 
 
-def _text(cell: Cell) -> str:
-    parts = (cell.text, cell.interval, cell.marks and f"({cell.marks})")
-    return _printable(" ".join(filter(None, parts)))
+def _column(texts: list[str], *, left: bool, gap: int = 2) -> list[str]:
+    texts = list(map(_printable, texts))
+    width = max(map(cell_len, texts))
+    padded = ((text, " " * (width - cell_len(text))) for text in texts)
+    return [" " * gap + (text + pad if left else pad + text) for text, pad in padded]
 
 
-def _pad(text: str, width: int) -> str:
-    return text + " " * (width - cell_len(text))
-
-
-def _wrap(text: str) -> str:
-    return textwrap.fill(_printable(text), _WIDTH, break_on_hyphens=False)
+def _paragraphs(texts: list[str], width: int) -> str:
+    wrapper = textwrap.TextWrapper(min(width, 100), break_on_hyphens=False)
+    return "\n".join(wrapper.fill(_printable(text)) for text in texts)
 
 
 def _printable(text: str) -> str:

@@ -54,8 +54,7 @@ def calibration(
 
     rng = np.random.default_rng(seed)
     clusters = forecasts.clusters
-    signs = np.where(gaps > 1e-12, 1.0, -1.0)
-    spread = clusters.spread(signs[labels] * terms)
+    spread = clusters.spread(_signs(gaps)[labels] * terms)
     noise = _resample_gaps(clusters, labels, terms, spread.freedom, resamples, rng)
 
     def widened(value: float, interval: Range, alpha: float = ALPHA) -> Range:
@@ -64,8 +63,11 @@ def calibration(
         return allow_for_unseen(value, interval, (0, 1), clusters.cells.count, alpha)
 
     @cache
+    def inverted(alpha: float) -> tuple[Range, float]:
+        return _invert(gaps, noise, alpha)
+
     def interval(alpha: float) -> Range:
-        return widened(ece, _invert(np.abs(gaps), signs[:, None] * noise, alpha), alpha)
+        return widened(ece, inverted(alpha)[0], alpha)
 
     low, high = interval(ALPHA)
     bias = float(np.abs(gaps[:, None] + noise).sum(axis=0).mean()) - ece
@@ -73,7 +75,7 @@ def calibration(
     over = min(float(np.maximum(-gaps, 0).sum()), 1.0)
     slack = float(np.quantile(np.maximum(noise, 0).sum(axis=0), 1 - ALPHA / 2))
     return Calibration(
-        ece=Fit(ece, spread, interval),
+        ece=Fit(ece, spread, interval, bias=lambda alpha: inverted(alpha)[1]),
         debiased=Estimate(debiased, min(low, debiased), high),
         overconfidence=Estimate(over, *widened(over, (over - slack, over + slack))),
         if_calibrated=_if_calibrated(labels, confidence, resamples, rng),
@@ -133,31 +135,46 @@ def _power(matrix: Floats, exponent: float) -> Floats:
     return np.asarray((vectors * values**exponent) @ vectors.T)
 
 
-def _invert(sizes: Floats, noise: Floats, alpha: float) -> Range:
-    """The true ECEs under which the observed one is in neither tail.
+def _invert(gaps: Floats, noise: Floats, alpha: float) -> tuple[Range, float]:
+    """The true ECEs under which the observed one is in neither tail, and the bias at the least.
 
     Many sets of gaps share an ECE. The lower end tries the observed gaps, shrunk until the
     doubtful ones vanish, where noise inflates ECE most. The upper end tries gaps spread in
-    proportion to their noise, where it inflates ECE least.
+    proportion to their noise, where it inflates ECE least: once with the observed signs, and once
+    with the doubtful ones all the same way, where errors that readers share add up most.
     """
+    sizes, signs = np.abs(gaps), _signs(gaps)
     observed = float(sizes.sum())
     scale = np.abs(noise).mean(axis=1)
     if scale.sum() < 1e-12:
-        return observed, observed
-    scale = np.maximum(scale, 1e-9 * scale.sum())
-
-    def excess(gaps: Floats, quantile: float) -> float:
-        return float(np.quantile(np.abs(gaps[:, None] + noise).sum(axis=0), quantile)) - observed
-
+        return (observed, observed), 0.0
+    aligned = np.where(sizes > 2.5 * scale, signs, 1 if gaps.sum() > 1e-12 else -1)  # 2 SDs.
+    scale = np.maximum(scale / scale.sum(), 1e-9)
     order = np.argsort(-sizes / scale)
     kept_sizes, kept_scale = np.cumsum(sizes[order]), np.cumsum(scale[order])
+    tail = int(alpha / 2 * noise.shape[1])
 
     def shrunk(total: float) -> Floats:
-        return np.maximum(sizes - ((kept_sizes - total) / kept_scale).max() * scale, 0)
+        cut = ((kept_sizes - total) / kept_scale).max()
+        return np.asarray(signs * np.maximum(sizes - cut * scale, 0))
 
-    low = _root(lambda total: excess(shrunk(total), 1 - alpha / 2), 0, observed)
-    high = _root(lambda total: excess(total * scale / scale.sum(), alpha / 2), observed, 1)
-    return low, high
+    def resampled(true: Floats) -> Floats:
+        return np.asarray(np.abs(true[:, None] + noise).sum(axis=0))
+
+    def excess(true: Floats, rank: int) -> float:
+        return float(np.partition(resampled(true), rank)[rank]) - observed
+
+    # ECE is never less than the overall gap, which has no bias and often proves more.
+    overall = float(abs(gaps.sum()) - np.quantile(np.abs(noise.sum(axis=0)), 1 - alpha / 2))
+    low = _root(lambda total: excess(shrunk(total), -1 - tail), max(overall, 0), observed)
+    high = _root(lambda total: excess(total * scale * signs, tail), observed, 1)
+    high = _root(lambda total: excess(total * scale * aligned, tail), high, 1)
+    bias = min(float(resampled(shrunk(low)).mean()), observed) - low
+    return (low, high), max(bias, 0.0)
+
+
+def _signs(gaps: Floats) -> Floats:
+    return np.where(gaps > 1e-12, 1.0, -1.0)
 
 
 def _root(rising: Callable[[float], float], least: float, most: float) -> float:
@@ -166,7 +183,7 @@ def _root(rising: Callable[[float], float], least: float, most: float) -> float:
         return least
     if rising(most) <= 0:
         return most
-    return float(brentq(rising, least, most, xtol=1e-9))
+    return float(brentq(rising, least, most, xtol=1e-8))
 
 
 def _if_calibrated(

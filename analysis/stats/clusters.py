@@ -43,7 +43,7 @@ class Grouping:
             (terms * self._scale[self._index], (self._index, bins)), shape=(self.count, len(sums))
         )
         share = self._scale * self._sizes / len(bins)
-        cross = np.outer(table.T @ share, sums)
+        cross = np.outer(np.asarray(table.T @ share), sums)
         squares = (table.T @ table).toarray()
         return np.asarray(squares - cross - cross.T + (share @ share) * np.outer(sums, sums))
 
@@ -82,7 +82,8 @@ class Spread:
 
     @property
     def variance(self) -> float:
-        return _combine(self._squares(), self.reader_weight)
+        by_cell, by_question, by_reader = self._squares()
+        return max(by_question, by_cell) + self.reader_weight * max(by_reader - by_cell, 0.0)
 
     @property
     def freedom(self) -> float:
@@ -106,13 +107,13 @@ class Spread:
             ids = self.clusters.groupings[level].ids, other.clusters.groupings[level].ids
             _, here, there = np.intersect1d(*ids, assume_unique=True, return_indices=True)
             squares.append(float(mine @ mine + theirs @ theirs - 2 * mine[here] @ theirs[there]))
-        covariance = (self.variance + other.variance - _combine(squares, 1)) / 2
+        by_cell, by_question, by_reader = squares
+        # Shared questions may lower the variance of a difference: that is the point of pairing.
+        if min(self.clusters.questions.count, other.clusters.questions.count) < 2:
+            by_question = by_cell
+        of_difference = by_question + max(by_reader - by_cell, 0.0)
+        covariance = (self.variance + other.variance - of_difference) / 2
         return float(np.clip(covariance / np.sqrt(product), -1, 1))
 
     def _squares(self) -> list[float]:
         return [float(totals @ totals) for totals in self.totals]
-
-
-def _combine(squares: list[float], reader_weight: int) -> float:
-    by_cell, by_question, by_reader = squares
-    return max(by_question, by_cell) + reader_weight * max(by_reader - by_cell, 0.0)

@@ -40,7 +40,8 @@ class Ratings:
 
     def others(self, values: Floats) -> Floats:
         """For each rating, the mean of `values` over the item's other ratings."""
-        return (np.bincount(self.item, values)[self.item] - values) / np.maximum(self.size - 1, 1)
+        rest = np.bincount(self.item, values)[self.item] - values
+        return np.asarray(rest / np.maximum(self.size - 1, 1))
 
     def shared(self, values: Floats) -> Floats:
         """`values` split evenly within each pair, which leaves an item's total as it was."""
@@ -53,7 +54,7 @@ class Ratings:
     @cached_property
     def agreeing(self) -> Floats:
         """For each rating, the share of the item's other ratings that match it."""
-        return np.sum([chosen * self.others(chosen) for chosen in self.categories], axis=0)
+        return np.asarray(sum(chosen * self.others(chosen) for chosen in self.categories))
 
     @cached_property
     def clusters(self) -> Clusters:
@@ -62,7 +63,10 @@ class Ratings:
     def fit(self, formula: Callable[..., Any], columns: Sequence[Floats], least: float = -1) -> Fit:
         value, influence = linearise(formula, columns)
         spread = self.clusters.spread(influence, of_pairs=self.crossed)
-        return fit(value, spread, (min(least, value), 1), self.items)
+        # Readers who all agree on a grade are one observation; each pair of confidences is another.
+        graded = self.items < 2 or len(np.unique(self.values)) <= 2
+        units = self.items if graded else int((self.size - 1).sum()) // 2
+        return fit(value, spread, (min(least, value), 1), units)
 
 
 def raw_agreement(ratings: Ratings) -> Result:

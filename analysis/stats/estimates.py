@@ -40,6 +40,7 @@ class Fit:
     value: float
     spread: Spread
     interval: Callable[[float], Range]
+    bias: Callable[[float], float] = lambda alpha: 0.0  # How much of the lower margin is for bias.
 
     def estimate(self) -> Estimate:
         return _estimate(self.value, self.interval(ALPHA))
@@ -107,23 +108,24 @@ def allow_for_unseen(
 def difference(first: Result, second: Result, comparisons: int = 1) -> Estimate:
     """first − second, paired through shared clusters, Bonferroni-adjusted for `comparisons`.
 
-    The interval is recovered from the two separate ones (MOVER), so it inherits their skew and,
-    for ECE, their allowance for bias.
+    The interval is recovered from the two separate ones (MOVER), so it inherits their skew. An
+    allowance for bias is added whole: unlike noise, it cannot be counted on to cancel.
     """
     if isinstance(first, Undefined):
         return first.estimate()
     if isinstance(second, Undefined):
         return second.estimate()
     rho = first.spread.correlation(second.spread)
-    low1, high1 = first.interval(ALPHA / comparisons)
-    low2, high2 = second.interval(ALPHA / comparisons)
+    alpha = ALPHA / comparisons
+    (low1, high1), (low2, high2) = first.interval(alpha), second.interval(alpha)
+    bias1, bias2 = first.bias(alpha), second.bias(alpha)
 
     def margin(a: float, b: float) -> float:
         return math.sqrt(max(a * a + b * b - 2 * rho * a * b, 0)) if a + b < math.inf else math.inf
 
     value = first.value - second.value
-    down = margin(first.value - low1, high2 - second.value)
-    up = margin(high1 - first.value, second.value - low2)
+    down = bias1 + margin(first.value - low1 - bias1, high2 - second.value)
+    up = bias2 + margin(high1 - first.value, second.value - low2 - bias2)
     return _estimate(value, (max(value - down, low1 - high2), min(value + up, high1 - low2)))
 
 

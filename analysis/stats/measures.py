@@ -84,7 +84,9 @@ def measure(
         readers=forecasts.clusters.readers.count,
         questions=forecasts.clusters.questions.count,
         **{name: result.estimate() for name, result in headline.items()},
-        no_answer_rate=mean(1.0 - forecasts.has_answer, forecasts.clusters).estimate(),
+        no_answer_rate=mean(
+            np.where(forecasts.has_answer, 0.0, 1.0), forecasts.clusters
+        ).estimate(),
         mean_confidence=scores.mean_confidence(answered).estimate(),
         confidence_minus_accuracy=scores.confidence_minus_accuracy(answered).estimate(),
         ece_answered=(binned if answered is forecasts else calibrate(answered)).ece.estimate(),

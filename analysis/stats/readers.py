@@ -86,4 +86,4 @@ def _outliers(values: "pd.Series[float]", readers: "pd.Series[str]") -> "pd.Seri
     # Readers differ at least as much as chance makes them, even where most happen to tie.
     chance = values.std() / groups["count"] ** 0.5
     scores = distance / chance.clip(lower=max(1.4826 * distance.abs().median(), 1e-9))
-    return scores[scores.abs() > OUTLYING]
+    return pd.Series(scores[scores.abs() > OUTLYING], dtype=float)
