@@ -8,7 +8,7 @@ import time
 from importlib.resources import files
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from analysis.errors import HedgerowError
 from pipeline.paragraphs import read_paragraphs
@@ -95,9 +95,9 @@ def _wait_until_ready(site: str, children: list[subprocess.Popen[bytes]]) -> Non
     while time.monotonic() < deadline:
         _check_alive(children)
         try:
-            if httpx.get(f"{site}/healthz", trust_env=False).is_success:
+            if httpx2.get(f"{site}/healthz", trust_env=False).is_success:
                 return
-        except httpx.TransportError:
+        except httpx2.TransportError:
             pass
         time.sleep(0.2)
     raise HedgerowError(f"The server did not start within {START_SECONDS} seconds.")

@@ -17,6 +17,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="fail, instead of skipping, tests that cannot find Postgres or Chromium",
     )
+    parser.addoption("--screenshots", metavar="DIR", help="save the browser tests' pages here")
 
 
 @pytest.fixture(scope="session")

@@ -1,18 +1,9 @@
 from sqlalchemy import ScalarSelect, case, select
 from sqlalchemy.orm import Session, aliased
 
-from analysis.matching import Match, match_answer
+from analysis.matching import Match
 from server.grading.models import Grade, GradeSource
 from server.reading.models import Forecast
-from server.studies.models import Question
-
-NO_ANSWER = Match(correct=False, doubtful=False, rule="no answer")
-
-
-def match_forecast(forecast: Forecast, question: Question) -> Match:
-    if forecast.no_answer:
-        return NO_ANSWER
-    return match_answer(forecast.answer, question.answers, question.text)
 
 
 def add_graded(session: Session, forecast: Forecast, match: Match) -> None:

@@ -17,15 +17,16 @@ from sqlalchemy.orm import Session, joinedload
 from analysis.errors import HedgerowError
 from pipeline.catalog import Catalog, load_catalog
 from pipeline.policies.writing import write_paragraphs
-from pipeline.readers.loading import load_reader
+from pipeline.readers.loading import load_grader, load_reader
+from pipeline.readers.reading import GRADER_FAILED
 from server.database import Database
-from server.grading.service import add_graded, match_forecast
+from server.grading.service import add_graded
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import lock_job, queue_simulated_reading
 from server.reading.models import Forecast, Reader, ReaderKind
 from server.studies.batches import change_batch
 from server.studies.items import as_source, store_items, written_pairs
-from server.studies.models import BatchState, Item, Question
+from server.studies.models import BatchState, Item, Question, Study
 
 QUESTIONS_PER_STEP = 8
 ITEMS_PER_STEP = 32
@@ -47,13 +48,13 @@ def run_step(database: Database, job_id: int, attempt: int) -> bool:
         if not job.active or job.attempt != attempt:
             return False
         job.state = JobState.RUNNING
-        study_id, cursor = job.batch.study_id, job.cursor
+        study, cursor = job.batch.study, job.cursor
 
     results, error = None, None
     try:
         catalog = _catalog(database.settings.home, job_id, attempt)
         work = _write if job.kind == JobKind.GENERATE else _read
-        results = work(database, job, study_id, catalog)
+        results = work(database, job, study, catalog)
     except HedgerowError as failure:
         error = str(failure)
     except Exception as failure:
@@ -81,14 +82,14 @@ def _catalog(home: Path, job_id: int, attempt: int) -> Catalog:
     return load_catalog(home)
 
 
-def _write(database: Database, job: Job, study_id: int, catalog: Catalog) -> Results | None:
+def _write(database: Database, job: Job, study: Study, catalog: Catalog) -> Results | None:
     ids = [n for n in job.parameters["questions"] if n > job.cursor][:QUESTIONS_PER_STEP]
     if not ids:
         return None
     with database.read() as session:
         rows = session.scalars(select(Question).where(Question.id.in_(ids)).order_by(Question.id))
         row_ids = {as_source(row): row.id for row in rows}
-        written = written_pairs(session, study_id, ids)
+        written = written_pairs(session, study.id, ids)
     # Every policy in one step, so that a cancelled batch is still a fair comparison.
     paragraphs = []
     for policy in job.parameters["policies"]:
@@ -102,7 +103,7 @@ def _write(database: Database, job: Job, study_id: int, catalog: Catalog) -> Res
     ]
 
     def store(session: Session, job: Job) -> int:
-        taken = written_pairs(session, study_id, ids)  # another batch may have got there first
+        taken = written_pairs(session, study.id, ids)  # another batch may have got there first
         new = [p for p in usable if (p.question.id, p.policy) not in taken]
         store_items(session, job.batch, new, {q.id: row_id for q, row_id in row_ids.items()})
         return len(new)
@@ -114,9 +115,9 @@ def _is_usable(text: str) -> bool:
     return bool(text.strip()) and "\0" not in text
 
 
-def _read(database: Database, job: Job, study_id: int, catalog: Catalog) -> Results | None:
+def _read(database: Database, job: Job, study: Study, catalog: Catalog) -> Results | None:
     name = job.parameters["reader"]
-    identity = {"study_id": study_id, "kind": ReaderKind.SIMULATED, "name": name}
+    identity = {"study_id": study.id, "kind": ReaderKind.SIMULATED, "name": name}
     already_read = select(Forecast.id).join(Reader).filter_by(**identity)
     with database.read() as session:
         items = session.scalars(
@@ -130,10 +131,16 @@ def _read(database: Database, job: Job, study_id: int, catalog: Catalog) -> Resu
     if not items:
         return None
     readings = load_reader(name, catalog).read([(i.question.text, i.paragraph) for i in items])
+    cases = [
+        (item.question.text, item.question.answers, reading.answer or "")
+        for item, reading in zip(items, readings, strict=True)
+    ]
+    matches = load_grader(study.design.simulated_grader, catalog).grade(cases)
     failures, graded = [], []
-    for item, reading in zip(items, readings, strict=True):
-        if reading.error:
-            failures.append(f"question {item.question.key}: {reading.error}")
+    for item, reading, match in zip(items, readings, matches, strict=True):
+        if reading.error or match.rule.startswith(GRADER_FAILED):
+            cause = reading.error or f"the grader {match.rule}"
+            failures.append(f"question {item.question.key}: {cause}")
             continue
         forecast = Forecast(
             item_id=item.id,
@@ -141,15 +148,14 @@ def _read(database: Database, job: Job, study_id: int, catalog: Catalog) -> Resu
             confidence=None if reading.answer is None else reading.confidence,
             no_answer=reading.answer is None,
         )
-        graded.append((forecast, match_forecast(forecast, item.question)))
+        graded.append((forecast, match))
 
     def store(session: Session, job: Job) -> int:
         reader = session.scalar(select(Reader).filter_by(**identity)) or Reader(**identity)
         session.add(reader)
         session.flush()
-        version = job.batch.study.design_version
         for forecast, match in graded:
-            forecast.reader_id, forecast.design_version = reader.id, version
+            forecast.reader_id, forecast.design_version = reader.id, study.design_version
             add_graded(session, forecast, match)
         return len(graded)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
+from analysis.matching import match_answer
 from server.columns import now
-from server.grading.service import add_graded, match_forecast
+from server.grading.service import add_graded
 from server.reading import places
 from server.reading.forms import Response
 from server.reading.models import Assignment, AssignmentState, Forecast, Reader, Visit, VisitState
@@ -120,7 +121,8 @@ def submit(session: Session, visit: Visit, task: Assignment, response: Response)
         seconds=round((now() - task.shown_at).total_seconds(), 1) if task.shown_at else None,
         design_version=visit.reader.study.design_version,
     )
-    add_graded(session, forecast, match_forecast(forecast, task.item.question))
+    question = task.item.question
+    add_graded(session, forecast, match_answer(response.answer, question.answers, question.text))
     task.state = AssignmentState.ANSWERED
     if visit.state == VisitState.WAITING:
         places.reserve(session, visit)

@@ -3,11 +3,12 @@
 import random
 import secrets
 
-import httpx
+import httpx2
 from fastapi.testclient import TestClient
 from rich.console import Console
 
 from analysis.errors import HedgerowError
+from pipeline.catalog import OFFLINE
 from pipeline.readers.loading import load_reader
 from server.app import create_app
 from server.database import Database
@@ -33,9 +34,7 @@ def run_rehearsal(database: Database, name: str, readers: int | None, seed: int)
         if not make_rehearsal_places(session, study):
             raise ConflictError(f"Study '{name}' has no written batch that is not closed.")
         # The offline reader costs nothing, and so the report is whole without a worker.
-        offline = [
-            j for j in list_jobs(session, study.id) if j.parameters.get("reader") == "offline"
-        ]
+        offline = [j for j in list_jobs(session, study.id) if j.parameters.get("reader") == OFFLINE]
     for job in offline:
         while run_step(database, job.id, job.attempt):
             pass
@@ -72,7 +71,7 @@ def _forecast(
     question: str, paragraph: str, bias: float, generator: random.Random
 ) -> dict[str, str]:
     """Go by the page alone, as a person is asked to."""
-    [reading] = load_reader("offline").read([(question, paragraph)])
+    [reading] = load_reader(OFFLINE).read([(question, paragraph)])
     answer = (reading.answer or "").strip()
     if not answer or reading.confidence is None:
         return {"no_answer": "1"}
@@ -82,7 +81,7 @@ def _forecast(
     return {"answer": answer[:LONGEST_ANSWER], "confidence": str(min(100, max(0, percent)))}
 
 
-def _parse(response: httpx.Response) -> Page:
+def _parse(response: httpx2.Response) -> Page:
     if response.status_code != 200:
         raise HedgerowError(f"A scripted reader got {response.status_code} at {response.url.path}")
     return Page(response.text)

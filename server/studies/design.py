@@ -65,6 +65,7 @@ class Design(Section):
     completion_code: Line | None = None
     completion_url: WebAddress | None = None
     simulated_readers: tuple[Line, ...] = ("offline",)
+    simulated_grader: Line = "offline"
     seed: int = Field(0, ge=0, le=10**9)
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from analysis.errors import InputError
-from pipeline.catalog import load_catalog
+from pipeline.catalog import OFFLINE, load_catalog
 from pipeline.paragraphs import Paragraph, read_paragraphs
 from pipeline.questions.loading import load_questions
 from pipeline.questions.queries import with_queries
@@ -33,10 +33,9 @@ class Material:
 def load_material(source: Source, design: Design, folder: Path, home: Path) -> Material:
     """File names in `source` are relative to `folder`."""
     catalog = load_catalog(home)
-    for reader in design.simulated_readers:
-        if reader != "offline" and reader not in catalog.models:
-            known = ", ".join(["offline", *catalog.models])
-            raise InputError(f"There is no simulated reader '{reader}'. Choose from: {known}.")
+    for model in (*design.simulated_readers, design.simulated_grader):
+        if model != OFFLINE:
+            catalog.model(model)
     if source.questions is None:
         return Material(
             paragraphs=read_paragraphs(folder / Path(source.paragraphs or "").expanduser())

@@ -11,7 +11,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 import psycopg
 
 HEDGEROW = str(Path(sys.executable).with_name("hedgerow"))
@@ -53,8 +53,8 @@ def serving(*arguments, port=None, **options):
     def ready():
         assert process.poll() is None, "the server stopped"
         try:
-            return httpx.get(f"{site}/healthz", trust_env=False).status_code == 200
-        except httpx.TransportError:
+            return httpx2.get(f"{site}/healthz", trust_env=False).status_code == 200
+        except httpx2.TransportError:
             return False
 
     with running("serve", "--port", port, *arguments, **options) as process:

@@ -1,0 +1,76 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from services import serving
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 360, "height": 740}
+
+
+def find_chromium(playwright):
+    names = [os.environ.get("HEDGEROW_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    found = (shutil.which(name) for name in [*names, playwright.chromium.executable_path])
+    return next(filter(None, found), None)
+
+
+@pytest.fixture(scope="module")
+def chromium(missing_service):
+    with sync_playwright() as playwright:
+        path = find_chromium(playwright)
+        if path is None:
+            missing_service("Chromium not found: install it, or set HEDGEROW_CHROMIUM")
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def address(database):
+    with serving() as site:
+        yield site
+
+
+@pytest.fixture
+def new_page(chromium, address):
+    """Open a page in a fresh profile. A script error or a blocked resource fails the test."""
+    contexts, errors = [], []
+
+    def note_violation(message):
+        if "Content Security Policy" in message.text:
+            errors.append(message.text)
+
+    def open_page(**options):
+        contexts.append(chromium.new_context(base_url=address, **{"viewport": DESKTOP} | options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", note_violation)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def inspect(pytestconfig):
+    """Check a page with axe, light on a desktop and dark on a phone, and take its pictures."""
+    axe, folder = Axe(), pytestconfig.getoption("--screenshots")
+
+    def check(page, name):
+        for look, size, scheme in (("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")):
+            page.set_viewport_size(size)
+            page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            if folder:
+                page.screenshot(path=Path(folder) / f"{name}-{look}.png", full_page=True)
+            results = axe.run(page)
+            assert results.violations_count == 0, f"{name}, {look}: {results.generate_report()}"
+            assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], name
+
+    return check
