@@ -2,13 +2,16 @@
 
 import logging
 import os
+import re
 import signal
 import threading
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+from filelock import FileLock, Timeout
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
+from analysis.errors import InputError
 from server.database import Database
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import lock_job
@@ -24,6 +27,16 @@ logger = logging.getLogger(__name__)
 
 def run_worker(database: Database, name: str) -> None:
     """Work until SIGINT or SIGTERM. A restart under the same name resumes what was running."""
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise InputError("A worker's name may hold only letters, digits, dots and hyphens.")
+    heartbeat = database.settings.home / "workers" / name
+    heartbeat.parent.mkdir(parents=True, exist_ok=True)
+    # Two workers of one name would each take the other's jobs for their own unfinished ones.
+    only_one = FileLock(heartbeat.with_name(f"{name}.lock"), blocking=False)
+    try:
+        only_one.acquire()
+    except Timeout:
+        raise InputError(f"A worker named '{name}' is running. Give this one a --name.") from None
     DBOS(
         config={
             "name": "hedgerow",
@@ -57,23 +70,21 @@ def run_worker(database: Database, name: str) -> None:
     queues = {kind.value: DBOS.register_queue(kind.value, worker_concurrency=1) for kind in JobKind}
     logger.info("Worker '%s' is waiting for jobs", name)
     while not stop.is_set():
-        for job in _queued_jobs(database):
-            # The id makes enqueueing idempotent; the time keeps it unique if the data is reset.
-            with SetWorkflowID(f"job-{job.id}-{job.created_at.timestamp():.6f}-{job.attempt}"):
-                queues[job.kind].enqueue(job_workflow, job.id, job.attempt)
+        try:
+            with database.read() as session:
+                queued = select(Job).filter_by(state=JobState.QUEUED).order_by(Job.id)
+                jobs = session.scalars(queued).all()
+        except OperationalError as error:
+            logger.warning("The database is not answering: %s", error.orig)
+        else:
+            for job in jobs:
+                # The id makes this idempotent; the time keeps it unique if the data is reset.
+                with SetWorkflowID(f"job-{job.id}-{job.created_at.timestamp():.6f}-{job.attempt}"):
+                    queues[job.kind].enqueue(job_workflow, job.id, job.attempt)
+            heartbeat.touch()
         stop.wait(SWEEP_SECONDS)
     # A model cannot be interrupted in mid-step, and leaving now loses no more than that step.
     os._exit(0)
-
-
-def _queued_jobs(database: Database) -> list[Job]:
-    try:
-        with database.read() as session:
-            query = select(Job).filter_by(state=JobState.QUEUED).order_by(Job.id)
-            return list(session.scalars(query))
-    except OperationalError as error:
-        logger.warning("The database is not answering: %s", error.orig)
-        return []
 
 
 def _mark_failed(database: Database, job_id: int, attempt: int) -> None:
