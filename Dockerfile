@@ -6,10 +6,7 @@ WORKDIR /data
 ENTRYPOINT ["hedgerow"]
 
 FROM base AS worker
-# CPU builds of torch are a tenth of the size. The GPU worker passes an empty value.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN pip install --constraint /src/constraints.txt ${TORCH_INDEX:+--extra-index-url $TORCH_INDEX} \
-    "/src[models]"
+RUN pip install --constraint /src/constraints.txt "/src[models]"
 USER hedgerow
 CMD ["worker"]
 

@@ -65,7 +65,7 @@ services:
   gpu-worker:
     <<: *hedgerow
     profiles: [gpu]
-    build: { context: ., target: worker, args: { TORCH_INDEX: "" } }
+    build: { context: ., target: worker }
     hostname: gpu-worker
     command: ["worker", "--name", "gpu-worker"]
     healthcheck: *worker-health
