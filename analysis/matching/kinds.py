@@ -74,6 +74,10 @@ ELEMENTS = word_set("""
     selenium silicon silver sodium strontium sulfur sulphur thorium tin titanium tungsten uranium
     vanadium xenon zinc
 """)
+GASES = word_set("""
+    ammonia argon carbon_dioxide carbon_monoxide chlorine helium hydrogen methane neon nitrogen
+    nitrous_oxide oxygen ozone radon water_vapor water_vapour
+""")
 INSTRUMENTS = word_set("""
     accordion bagpipes banjo bass bass_guitar bassoon cello clarinet cornet double_bass drum drums
     fiddle flute guitar harmonica harp harpsichord horn keyboard keyboards lute mandolin oboe organ
@@ -106,6 +110,7 @@ KINDS: dict[str, frozenset[str]] = {
     "planet": PLANETS,
     "element": ELEMENTS,
     "metal": ELEMENTS,
+    "gas": GASES,
     "instrument": INSTRUMENTS,
     "sport": SPORTS,
     "currency": CURRENCIES,

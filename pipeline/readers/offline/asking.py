@@ -6,7 +6,15 @@ from enum import Enum, auto
 
 from analysis.matching.kinds import KINDS
 from analysis.matching.text import word_set
-from pipeline.readers.offline.words import ARTICLES, TOKEN, is_grammar, is_verb, stem
+from pipeline.readers.offline.words import (
+    ARTICLES,
+    COPULAS,
+    PREPOSITIONS,
+    TOKEN,
+    is_grammar,
+    is_verb,
+    stem,
+)
 
 
 class Want(Enum):
@@ -42,14 +50,24 @@ _HEADS = {
     """),
     Want.DATE: word_set("year date day month century decade birthday"),
 }
+_ASKING = {
+    **dict.fromkeys(("who", "whom", "whose"), Want.PERSON),
+    **dict.fromkeys(("what", "which", "how")),
+    "when": Want.DATE,
+    "where": Want.PLACE,
+    "why": Want.REASON,
+}
 _EMPTY_HEADS = word_set("name names type types kind kinds sort form term word one")
 _OPENERS = word_set("is was are were does do did can has have had will")
-_HEDGES = word_set("may might could should possible impossible likely unlikely uncertainty")
+_SEVERAL = re.compile(
+    r"^(?:what|which|who) (?:\w+ )?(?:are|were) the\b|\b(?:what|which) (?:two|three|four|[2-9]) "
+)
 _MEASURES = "many|much|long|old|far|tall|high|big|large|deep|wide|heavy|fast|often|hot|cold"
 
 
 @dataclass(frozen=True)
 class Asked:
+    text: str  # in lower case, with a space between tokens
     want: Want
     head: str  # the noun that names the answer: "river" in "Which river ..."
     focus: frozenset[str]  # stems of that noun's whole phrase
@@ -57,8 +75,8 @@ class Asked:
     predicate: frozenset[str]  # the same, without the names
     names: tuple[frozenset[str], ...]
     options: frozenset[str]  # stems of the alternatives in "A or B?"
-    hedges: frozenset[str]  # words such as "could" that a paragraph may only be repeating
     inverted: bool  # "What does X do?", where the answer is not the subject
+    classifies: bool  # "What sort of animal is a whale?", which "is a ..." answers
     several: bool
     negative: bool
     wants_percentage: bool
@@ -73,12 +91,14 @@ def parse_question(question: str) -> Asked:
     tokens = TOKEN.findall(question)
     words = [token.lower() for token in tokens]
     text = " ".join(words)
-    content = [token for token in tokens if token[0].isalnum() and not is_grammar(token.lower())]
-    phrase = _focus(words)
-    known = [word for word in phrase if _want_of(word) or word in KINDS]
-    head = known[-1] if known and known[-1] == phrase[-1] else "".join(phrase[-1:])
+    content = [t for t in tokens if t[0].isalnum() and (t == "US" or not is_grammar(t.lower()))]
+    asking = _asking_word(words)
+    phrase = _focus(words, asking)
+    head = "".join(phrase[-1:])
     if re.search(r"\b(?:day|month)\b.*\byear\b|\byear\b.*\bmonth\b", text):
         head = "date"
+    if re.search(r"\b(?:boiling|melting|freezing) point$", " ".join(phrase)):
+        head = "temperature"
     options = _options(question)
     names = tuple(
         frozenset(stem(word) for word in name.split() if not is_grammar(word.lower()))
@@ -86,19 +106,24 @@ def parse_question(question: str) -> Asked:
     )
     stems = frozenset(map(stem, content))
     return Asked(
-        want=_want(words, head, bool(options)),
+        text=text,
+        want=_want(words, "" if asking is None else words[asking], head),
         head=head,
         focus=frozenset(map(stem, phrase)),
         stems=stems,
         predicate=frozenset(word for word in stems.difference(*names) if not word.isdigit()),
         names=tuple(name for name in names if name),
         options=options,
-        hedges=frozenset(words) & _HEDGES,
         inverted=not {"do", "does", "did"}.isdisjoint(words),
-        several=bool(re.match(r"(?:what|which|who) (?:\w+ )?(?:are|were) the\b", text)),
+        classifies=not (
+            any(map(is_verb, words)) or re.search(r"\b(?:do|does|did|the .* of)\b", text)
+        ),
+        several=bool(_SEVERAL.search(text)),
         negative=bool(re.search(r"\b(?:not|never|no|cannot)\b|n't", text)),
         wants_percentage=bool(
-            re.search(r"percent|what %|\b(?:proportion|fraction|share|rate|prevalence)\b|how much", text)
+            re.search(
+                r"percent|what %|\b(?:proportion|fraction|share|rate|prevalence)\b|how much", text
+            )
         ),
     )
 
@@ -107,44 +132,57 @@ def _want_of(noun: str) -> Want | None:
     return next((want for want, nouns in _HEADS.items() if noun in nouns), None)
 
 
-def _want(words: list[str], head: str, has_options: bool) -> Want:
-    text = " ".join(words)
-    asking = [w for w in words if w in word_set("who whom whose when where why how what which")]
-    if re.search(rf"\bhow (?:{_MEASURES})\b", text):
+def _asking_word(words: list[str]) -> int | None:
+    """Where the question is put: not at the "when" or "which" of a clause that sets the scene."""
+    places = [at for at, word in enumerate(words) if word in _ASKING]
+    for at in places:
+        opens = at == 0 or words[at - 1] in ".:" or (at == 1 and words[0] in PREPOSITIONS)
+        sets_scene = words[at] in ("when", "where") and _OPENERS.isdisjoint(words[at + 1 : at + 2])
+        if opens and not (sets_scene and len(places) > 1):
+            return at
+    pointers = [at for at, word in enumerate(words) if word in ("this", "these")]
+    nouns = [at for at in places if words[at] in ("what", "which", "how")]
+    commands = [at for at, word in enumerate(words) if word == "name" and words[at - 1] in ".?,"]
+    if "?" not in words and pointers:
+        return pointers[0]
+    if words[:1] == ["name"]:
+        return 0
+    return next(iter(commands or nouns[::-1] or places[::-1] or pointers), None)
+
+
+def _want(words: list[str], asking: str, head: str) -> Want:
+    if re.search(rf"\bhow (?:{_MEASURES})\b", " ".join(words)):
         return Want.NUMBER
-    if words and words[0] in _OPENERS and not has_options and not asking:
+    is_one_sentence = not {"or", "?", ";"} & set(words[:-1])
+    if words and words[0] in _OPENERS and is_one_sentence and asking not in _ASKING:
         return Want.YES_OR_NO
-    first = asking[0] if asking else ""
-    # In "When he died, which city ..." and "This man, who ...", the first is not the question.
-    if (head and first not in words[:2]) or (first == "when" and "," in words and asking[1:]):
-        first = asking[-1] if asking and not head else ""
-    by_word = {"when": Want.DATE, "where": Want.PLACE, "why": Want.REASON}
-    by_word |= dict.fromkeys(("who", "whom", "whose"), Want.PERSON)
-    return by_word.get(first) or _want_of(head) or Want.ANYTHING
+    return _ASKING.get(asking) or _want_of(head) or Want.ANYTHING
 
 
-def _focus(words: list[str]) -> list[str]:
+def _focus(words: list[str], asking: int | None) -> list[str]:
     """The noun phrase after "which", "what is the", "how many", "name the" or "this"."""
-    for markers in (("what", "which", "many"), ("name", "this", "these"), ("who",)):
-        start = next((at + 1 for at, word in enumerate(words) if word in markers), None)
-        if start is None or (words[0] in ("who", "where", "why") and start > 2):
+    if asking is None or words[asking] in ("when", "where", "why"):
+        return []
+    rest = words[asking + 1 :]
+    if words[asking] == "how":
+        rest = rest[1:] if rest[:1] == ["many"] else []
+    elif words[asking].startswith("who") and COPULAS.isdisjoint(rest[:1]):
+        return []
+    phrase: list[str] = []
+    for at, word in enumerate(rest):
+        if not phrase and (word in ARTICLES or word in COPULAS or word in ("of", "most")):
             continue
-        phrase: list[str] = []
-        for at, word in enumerate(words[start:], start):
-            if not phrase and (word in ARTICLES or word in ("is", "was", "are", "were", "of")):
-                continue
-            if word == "of" and phrase[-1] in _EMPTY_HEADS:
-                phrase = []
-            elif word.endswith("'s"):
-                phrase = []
-            elif not word[0].isalnum() or is_grammar(word):
-                break
-            elif phrase and (is_verb(word) or _ends_the_phrase(phrase[-1], word, words[at + 1 :])):
-                break
-            else:
-                phrase.append(word)
-        return phrase
-    return []
+        if (word == "of" and phrase[-1] in _EMPTY_HEADS) or word.endswith("'s"):
+            phrase = []
+        elif (
+            not word[0].isalnum()
+            or is_grammar(word)
+            or (phrase and (is_verb(word) or _ends_the_phrase(phrase[-1], word, rest[at + 1 :])))
+        ):
+            break
+        else:
+            phrase.append(word)
+    return phrase
 
 
 def _ends_the_phrase(last: str, word: str, rest: list[str]) -> bool:

@@ -1,8 +1,10 @@
 """Cut a paragraph into clauses, each of which makes one claim and carries its own hedges."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from pipeline.readers.offline.asking import Asked
@@ -10,10 +12,12 @@ from pipeline.readers.offline.cues import Cue, Role, verbal_cues
 from pipeline.readers.offline.figures import stated_cues
 from pipeline.readers.offline.words import TALK, TOKEN, is_grammar, stem
 
+# The work on a sentence grows with the square of its length, and a model may never stop one.
+_LONGEST_SENTENCE = 700
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _STOP = re.compile(r"""[.!?]+["')]*\s+""")
 _ABBREVIATION = re.compile(
-    r"(?:\b[A-Z]|\b(?:Dr|Mrs?|Ms|St|Mt|Jr|Sr|Prof|Gen|Bros|Inc|No|vs?|ca?|approx|e\.g|i\.e))$"
+    r"(?:\b[A-Z]|\b(?:Dr|Mrs?|Ms|St|Mt|Jr|Sr|Prof|Gen|Bros|No|vs?|ca?|approx|e\.g|i\.e))$"
 )
 _NEW_SENTENCE = re.compile(r"(?:The|It|I|He|She|They|This|There|However|But|Its|In)\b")
 _QUOTED = re.compile(r""""[^"]{1,150}"|(?<!\w)'[^']{2,80}'(?!\w)""")
@@ -27,6 +31,7 @@ _JOINT = re.compile(
     r";|\s[-–]\s(?!\d|about)|—|,? \b(?:but|though|although|whereas|however|yet|while|so(?= I))\b"
     r"|,? and (?=(?:I|it|he|she|they|there|its|his|her|is|was|has|had|that)\b)"
     r"|, and (?=(?:the|an?) [a-z])|, (?=(?:not|rather than|[a-z]+ed (?:in|by|on|around))\b)"
+    r"|, and (?=(?:[A-Z]\w+ ){1,3}(?:is|was|has|had|may|might|could)\b)"
     r"| (?=rather than|instead of)"
 )
 # An opening that makes a claim of its own: "Although ...," or "Launched in 1911,".
@@ -40,22 +45,22 @@ _LEADS_TO_A_CUE = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Word:
     text: str
     start: int
     end: int
     in_cue: bool
 
-    @property
+    @cached_property
     def lower(self) -> str:
         return self.text.lower()
 
-    @property
+    @cached_property
     def stem(self) -> str:
         return stem(self.text)
 
-    @property
+    @cached_property
     def is_content(self) -> bool:
         if self.in_cue or not self.text[0].isalnum():
             return False
@@ -73,14 +78,19 @@ class Clause:
     cues: tuple[Cue, ...]
     listed: bool
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(word.lower for word in self.words)
 
 
 def split_clauses(paragraph: str, asked: Asked) -> list[Clause]:
     clauses = []
-    for number, (sentence, listed) in enumerate(_sentences(_tidy(paragraph))):
+    pieces = (
+        (piece, listed)
+        for sentence, listed in _sentences(_tidy(paragraph))
+        for piece in textwrap.wrap(sentence, _LONGEST_SENTENCE)
+    )
+    for number, (sentence, listed) in enumerate(pieces):
         # Nothing inside a quoted title is a hedge or a joint.
         masked = _QUOTED.sub(lambda quote: "Q" * len(quote[0]), sentence)
         cues = _cues(masked, asked)
@@ -116,7 +126,7 @@ def _sentences(text: str) -> Iterator[tuple[str, bool]]:
                 continue
             if any(first < stop.end() < last for first, last in quotes):
                 continue
-            if '"' in stop[0] and line[stop.end()].islower():
+            if line[stop.end()].islower() and not line.islower():
                 continue
             yield line[start : stop.end()].strip(), bool(bullet)
             start = stop.end()
@@ -129,6 +139,8 @@ def _cues(sentence: str, asked: Asked) -> list[Cue]:
     for cue in stated:
         sentence = sentence[: cue.start] + "0" * (cue.end - cue.start) + sentence[cue.end :]
     verbal = [cue for cue in verbal_cues(sentence) if not _is_a_name(sentence, cue, asked)]
+    if sentence.endswith("?") and not (stated or verbal):  # "Is it Lima?"
+        verbal = [Cue(len(sentence) - 1, len(sentence), 0.35, Role.HEDGE)]
     return sorted(stated + verbal, key=lambda cue: cue.start)
 
 
@@ -141,7 +153,10 @@ def _is_a_name(sentence: str, cue: Cue, asked: Asked) -> bool:
         and re.search(r"\w $", sentence[: cue.start])
     ):
         return True
-    return text.lower() in asked.hedges
+    if cue.role in (Role.DOUBT, Role.IGNORANCE):
+        return False
+    following = re.match(r" (?:be|have)\b", sentence[cue.end :])
+    return f" {text.lower()}{following[0] if following else ''} " in f" {asked.text} "
 
 
 def _groups(sentence: str, words: list[Word], cues: list[Cue]) -> list[list[Word]]:

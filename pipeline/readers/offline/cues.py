@@ -53,6 +53,8 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
     (rf"{_SURE} (?:that )?(?:I'm|I am|this is|it's) {_WRONG}|(?:probably|likely) {_WRONG}", 0.1, D),
     (r"(?:no|without(?: a| any)?|beyond(?: a| any| all)?)(?: shadow of a| reasonable)? "
      r"(?:doubt|question|dispute)(?: about it| in my mind)?", 0.98, H),
+    (rf"not impossible|{_NOT} (?:be )?ruled? (?:it )?out", 0.25, H),
+    (rf"{_NOT} (?:say|claim) (?:that )?I(?:'m| am) (?:\w+ )?{_SURE}", 0.4, D),
     (r"little (?:doubt|question)|all but certain", 0.93, H),
     (r"(?:no|faintest|slightest|foggiest) (?:idea|clue)", 0.12, N),
     (rf"{_NOT} (?:\w+ )?(?:say|be|tell|state|know|confirm)(?: \w+){{0,2}} "
@@ -62,7 +64,8 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
      r"|identify|name)\b", 0.18, N),
     (rf"(?:{_NOT} have|have no|lack|there is no)(?: \w+){{0,2}} (?:information|knowledge|record)",
      0.18, N),
-    (r"(?:is|are|remains?) (?:unknown|not known)|^unknown|escapes me", 0.18, N),
+    (r"(?:is|are|remains?) (?:unknown|not known)|^unknown|escapes me|at a loss|stumped|drawing a blank"
+     r"|not something I know", 0.18, N),
     (rf"{_NOT} (?:feel |be )?(?:at all|even|remotely) {_SURE}|{_NOT} (?:\w+ )?{_SURE} at all"
      rf"|(?:really|honestly|truly) not {_SURE}", 0.14, D),
     (rf"{_NOT} (?:feel |be )?(?:{_FULLY}|quite|exactly) (?:{_SURE}|clear)", 0.45, D),
@@ -86,7 +89,7 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
     (r"(?:memory|recollection)(?: \w+){0,5} (?:hazy|fuzzy|vague|foggy|shaky|unreliable)", 0.3, D),
     (r"(?:wild|random|pure|blind|total|complete|just a|only a|mere|uneducated) (?:guess|hunch)"
      r"|(?:shot|stab) in the dark|(?:just|only|purely) (?:guessing|speculating)|long shot"
-     r"|throw(?:ing)? out|pure(?:ly)? speculati\w+|grasping at", 0.17, H),
+     r"|throw(?:ing)? out|speculat(?:ion|ive)|only guess|grasping at", 0.17, H),
     (rf"(?:vague|hazy|faint|fuzzy|dim|foggy)(?:ly)? (?:memory|{_RECALL}\w*|sense|idea|feeling"
      r"|notion|impression)|rings? a (?:\w+ )?bell", 0.26, H),
     (rf"almost no {_CHANCE}|(?:almost|nearly|virtually) impossible", 0.02, H),
@@ -126,7 +129,7 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
      r"|suspicion|inkling)|my (?:gut|hunch|instinct|impression|inclination|suspicion)"
      r"|(?:comes?|came|coming|springs?) to mind|under the impression|off the top of my head"
      rf"|{_I} (?:suspect|suppose|want to say|feel like|imagine|venture|speculate|hazard|suggest)"
-     r"|something tells me|what little|tempted to say", 0.4, H),
+     r"|something tells me|what little|tempted to say|I wonder|something like", 0.4, H),
     (r"lean(?:s|ing)? (?:\w+ )?towards?|inclined to \w+|educated guess", 0.48, H),
     (rf"if I had to \w+|if pressed|(?:my|a|best)(?: best)? guess|{_I} guess(?:ing)?"
      r"|tentative(?:ly)?|provisional(?:ly)?", 0.37, H),
@@ -141,7 +144,9 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
     (r"(?:as far as|from what|from all|based on what|as) I(?: can|'ve| have)? \w+"
      r"|(?:to the best of|according to|based on|from|in|to) my \w+|my (?:understanding|belief"
      r"|recollection|knowledge|memory|money is on|bet)|from memory", 0.7, F),
-    (r"seem(?:s|ed|ingly)?|apparently|presumably|reportedly|evidently|looks like|should"
+    (r"(?:generally|widely|commonly|usually) (?:accepted|believed|cited|credited|considered)"
+     r"|must (?:be|have been)|has to be", 0.85, F),
+    (r"arguably(?! the)|seem(?:s|ed|ingly)?|apparently|presumably|reportedly|evidently|looks like|should"
      r"|appears? (?:to|that)|(?<=\bit )(?:would )?appears?|ought to|would (?:be|have been)"
      r"|(?:believed|thought|said|reported|supposed|presumed|understood) (?:to|that)", 0.7, F),
     (rf"{_SOURCE}(?: \w+){{0,4}} (?:suggests?|indicates?|points?|shows?|says?|impl(?:y|ies))"
@@ -154,7 +159,7 @@ _PATTERNS = [
 
 
 def verbal_cues(text: str) -> list[Cue]:
-    cues = []
+    cues: list[Cue] = []
     for pattern, probability, role in _PATTERNS:
         for found in pattern.finditer(text):
             if not any(cue.start < found.end() and found.start() < cue.end for cue in cues):

@@ -82,7 +82,7 @@ def _is_confidence(
     if found.re is _ODDS:
         return bool(re.search(r"\b(?:odds|bet|wager)\b", before, re.I))
     if _ANNOUNCED.search(before) and stands_alone:
-        return found.re is _PERCENTAGE or bool(re.search(rf"{_NOUN}|\bp ?=", before, re.I))
+        return found.re is _PERCENTAGE or bool(re.search(rf"{_NOUN}|\bp ?=|\bput\b", before, re.I))
     if found.re is not _PERCENTAGE:
         return "times out of" in found[0]
     if follows_one and stands_alone:

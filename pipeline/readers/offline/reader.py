@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 
+from pipeline.readers.offline.announced import with_announced
 from pipeline.readers.offline.asking import Asked, Want, parse_question
 from pipeline.readers.offline.clauses import Clause, Word, split_clauses
 from pipeline.readers.offline.cues import Cue, Role, combine
 from pipeline.readers.offline.rivals import gather_candidates
 from pipeline.readers.offline.scoring import Mention, news, relevance, weigh
 from pipeline.readers.offline.spans import Shape, Span, find_spans
-from pipeline.readers.offline.stance import is_denied, remarks
+from pipeline.readers.offline.stance import Remarks, is_denied
 from pipeline.readers.reading import Candidate, Reading
 
 _LONGEST = 20_000
-_ENOUGH = 3.2
+_ENOUGH = 2.9
 
 
 class OfflineReader:
@@ -32,7 +33,7 @@ def read_paragraph(question: str, paragraph: str) -> Reading:
     sentences: dict[int, list[Word]] = {}
     for clause in clauses:
         sentences.setdefault(clause.sentence, []).extend(clause.words)
-    spans = {clause: find_spans(clause, asked) for clause in clauses}
+    spans = {clause: with_announced(clause, find_spans(clause, asked), asked) for clause in clauses}
     cased = paragraph != paragraph.lower()
     weighed = (
         weigh(span, found, sentences[clause.sentence], asked, cased=cased)
@@ -56,7 +57,7 @@ def _lead(mentions: list[Mention], clauses: list[Clause], asked: Asked) -> Menti
         mentions = [
             m
             for m in mentions
-            if _is_guess(m) or (m.bare and not m.span.indefinite) or m.score > 2 * _ENOUGH
+            if _is_guess(m) or (m.bare and not m.span.indefinite) or m.score > _ENOUGH + 3.5
         ]
     if not any(word.stem in asked.stems for clause in clauses for word in clause.words):
         mentions = [m for m in mentions if m.bare or _is_guess(m) or m.fit > 2]
@@ -65,6 +66,8 @@ def _lead(mentions: list[Mention], clauses: list[Clause], asked: Asked) -> Menti
 
 
 def _is_guess(mention: Mention) -> bool:
+    if mention.span.announced:
+        return True
     hedged = any(
         cue.role in (Role.HEDGE, Role.FRAME, Role.NUMBER) and cue.probability < 0.9
         for cue in mention.span.clause.cues
@@ -89,6 +92,6 @@ def _whole_clause_answer(clauses: list[Clause], asked: Asked) -> Reading | None:
                 whole = Span(clause, len(clause.words) - 1, len(clause.words), Shape.PHRASE)
                 answer = word[1] if word else "no" if is_denied(whole, asked) else "yes"
         if answer:
-            cues: list[Cue] = [*clause.cues, *remarks(clause, clauses, asked, leads=True)]
+            cues: list[Cue] = [*clause.cues, *Remarks(clauses, asked).on(clause, leads=True)]
             return Reading.best_of([Candidate(answer, round(combine(cues), 4))])
     return Reading(None, None) if asked.want is Want.YES_OR_NO else None

@@ -10,7 +10,8 @@ from pipeline.readers.offline.clauses import Clause
 from pipeline.readers.offline.cues import Role, combine
 from pipeline.readers.offline.scoring import Mention, coordinated, news, relevance
 from pipeline.readers.offline.spans import Shape, Span
-from pipeline.readers.offline.stance import own_cues, remarks
+from pipeline.readers.offline.stance import Remarks, own_cues
+from pipeline.readers.offline.words import GRAMMAR, PREPOSITIONS
 from pipeline.readers.reading import Candidate
 
 _OFFERS = re.compile(
@@ -18,7 +19,9 @@ _OFFERS = re.compile(
     r"|contenders?|options?|some \w* ?(?:say|claim|suggest|give)|also (?:be|have been|possible)"
     r"|answer|guess)\b|^\W*or\b"
 )
-_NEUTRAL = {"", "is", ":", "that", "for", "with", "and", "or", "but", "though", "while", "on", "to"}
+# Words that lead to a rival without making it a claim about something else.
+_NEUTRAL = (GRAMMAR - PREPOSITIONS - {"has", "have", "had"}) | {"", ":", "for", "with", "on", "to"}
+_MENTIONED = 0.3  # "Cusco is another candidate"
 _MOST_CLAIMS = 30
 
 
@@ -35,13 +38,17 @@ def gather_candidates(
     lead: Mention, mentions: list[Mention], spans: Mapping[Clause, list[Span]], asked: Asked
 ) -> list[Candidate]:
     claims: list[_Claim] = []
+    remarks = Remarks(list(spans), asked)
     for mention, suspect in [(lead, False), *_rivals(lead, mentions, asked)][:_MOST_CLAIMS]:
         clause = mention.span.clause
         listed = coordinated(mention.span, spans[clause])
         peers = [m for m in mentions if m.span in listed and m.fit > mention.fit - 2]
         cues = own_cues(mention.span, listed, asked)
-        cues += remarks(clause, list(spans), asked, leads=mention is lead)
-        whole = combine(cues)
+        if len(listed) == 2 and not cues and ", or" in clause.text and "either" not in clause.text:
+            peers = [mention]  # "100 °C, or 212 °F" says one thing twice
+        cues += remarks.on(clause, leads=mention is lead)
+        mere_mention = not cues and mention is not lead and not clause.listed
+        whole = _MENTIONED if mere_mention else combine(cues)
         stated = any(cue.role is Role.NUMBER for cue in cues)
         # "It might be A or B" says "might" of each.
         share = whole / len(peers) if stated or whole > 0.5 else min(whole, 0.9 / len(peers))
@@ -64,7 +71,7 @@ def _rivals(lead: Mention, mentions: list[Mention], asked: Asked) -> Iterator[tu
         stated = any(cue.role is Role.NUMBER for cue in clause.cues)
         offered = bool(_OFFERS.search(clause.text)) or (clause.listed and lead.span.clause.listed)
         shapes = {best.span.shape, lead.span.shape}
-        if len(shapes) > 1 and shapes != {Shape.NAME, Shape.PHRASE}:
+        if len(shapes) > 1 and shapes != {Shape.NAME, Shape.PHRASE} and not best.span.announced:
             continue
         # A firm claim about something else is no rival, unless the lead is itself a mere maybe.
         tentative = min(combine(clause.cues), combine(lead.span.clause.cues)) < 0.65
@@ -77,7 +84,7 @@ def _rivals(lead: Mention, mentions: list[Mention], asked: Asked) -> Iterator[tu
         suits = best.fit >= lead.fit - 1.6
         if in_place and (suits or (best.bare and stated)):
             vague = best.span.shape is Shape.PHRASE and not asked.kind
-            suspect = not (offered or parallel) and (vague or not suits)
+            suspect = not (offered or parallel or best.span.announced) and (vague or not suits)
             if not suspect or stated or combine(clause.cues) < 0.65:
                 yield best, suspect
 
@@ -99,6 +106,9 @@ def _merge(claims: list[_Claim]) -> list[_Claim]:
             merged.append(claim)
         elif claim.stated and (merged[at].shared or not merged[at].stated):
             merged[at] = replace(claim, answer=merged[at].answer, suspect=False)
+        elif merged[at].shared and not (claim.shared or merged[at].stated):  # "I lean to B"
+            favoured = max(claim.probability, merged[at].probability + 0.1)
+            merged[at] = replace(merged[at], probability=favoured, shared=False)
     return merged
 
 

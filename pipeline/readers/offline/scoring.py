@@ -18,12 +18,15 @@ from pipeline.readers.offline.words import (
     MODALS,
     PREPOSITIONS,
     VERBS,
+    can_be_verb,
     is_verb,
+    stem,
 )
 
-_NAMING = word_set("called named termed titled entitled nicknamed dubbed")
+NAMING = word_set("called named termed titled entitled nicknamed dubbed")
 _POINTING = word_set("answer name term title word guess candidate option choice possibilities")
 _AUXILIARIES = COPULAS | MODALS | word_set("has had have as")
+_PRONOUNS = word_set("it he she they")
 _PLACING = word_set("in at from near on")
 _TRANSPARENT = ARTICLES | word_set("""
     about actually also approximately around currently either exactly generally indeed just mainly
@@ -66,41 +69,61 @@ def weigh(
 ) -> Mention | None:
     """None if the span cannot be the answer. `others` are all the spans of its clause."""
     offered = bool(asked.options) and any(word.stem in asked.options for word in span.words)
-    if not (offered or _adds_something(span, asked) or _is_its_own_answer(span, asked)):
+    if not (offered or span.announced or _adds_something(span, asked)):
         return None
     answer, fit = fit_of(span, asked, cased=cased)
-    if fit is None:
+    if fit is None and not span.announced:
         return None
+    fit = max(fit or 0, 0.5) if span.announced else fit or 0
     fit += 3 * offered
     words = span.clause.words
-    before = [w for w in words[: span.first] if not w.in_cue and w.lower not in _TRANSPARENT]
-    after = [w for w in words[span.last :] if not w.in_cue and w.lower not in _TRANSPARENT]
     listed = coordinated(span, others, "and" if asked.several else "or")
     peers = {word for other in listed for word in other.words}
-    bare = all(word in peers for word in news(words, asked))
+    bare = span.announced or all(word in peers for word in news(words, asked))
+    before, after = _context(span, peers, asked)
+
+    place, repeated = _place(span, before, after, asked), relevance(words, asked)
+    if words[0].text == "," and bare:  # "The largest of them, the blue whale, ..."
+        earlier = [word for word in sentence if word.end <= words[0].start]
+        place = max(place, 2 * any(word.stem in asked.predicate for word in earlier))
+    # The question restated with its gap filled is the answer, however odd a one.
+    restates = fit > 0 and repeated > 0.6 and place > 2.4
+    restates = restates and len(news(before, asked)) < 3 and not news(after[:1], asked)
+    score = (
+        fit
+        + place
+        + 3 * repeated
+        + 1.5 * max(0, relevance(sentence, asked) - repeated)
+        + 3 * (span.announced or restates)
+        + 1.5 * bare
+        + 0.7 * bool(span.clause.cues)
+        + 0.9 * (words[0].lower in _PRONOUNS and repeated < 0.7)  # it stands for the subject
+        + 1.5 * any(word.lower == "actually" for word in words)
+        - (0 if span.announced else _objections(span, before, asked))
+        - min(1.5, 0.5 * span.clause.sentence)
+        - 0.002 * span.words[0].start
+    )
+    link = before[-1].lower if before else ""
+    return Mention(span, answer, fit, score, bare, "is" if link in COPULAS else link)
+
+
+def _context(span: Span, peers: set[Word], asked: Asked) -> tuple[list[Word], list[Word]]:
+    """The words on each side, without those that only stand in the way."""
+    words = span.clause.words
+    before, after = (
+        [word for word in side if not word.in_cue and word.lower not in _TRANSPARENT]
+        for side in (words[: span.first], words[span.last :])
+    )
     while before and (before[-1] in peers or before[-1].lower == "or"):
         before.pop()
     while after and (after[0] in peers or after[0].lower in ("or", ")")):
         after.pop(0)
-    if (
-        len(before) > 1
-        and before[-1].lower == "of"
-        and before[-2].lower in LIGHT_NOUNS | CLASS_NOUNS
-    ):
-        before = before[:-2] if before[-2].stem not in asked.stems else before
-    if span.shape is Shape.NAME:
-        before = _without_description(before, span, asked)
-
-    place, repeated = _place(span, before, after, asked), relevance(span.clause.words, asked)
-    score = fit + place + 3 * repeated + 1.5 * bare + 0.7 * bool(span.clause.cues)
-    score += 1.5 * max(0, relevance(sentence, asked) - repeated)
-    # The question restated with its gap filled is the answer, however odd a one.
-    restates = len(news(before, asked)) < 3 and not news(after[:1], asked)
-    score += 3 * (restates and repeated > 0.6 and place > 2.4)
-    score -= _objections(span, before, asked)
-    score -= min(1.5, 0.5 * span.clause.sentence) + 0.002 * span.words[0].start
-    link = before[-1].lower if before else ""
-    return Mention(span, answer, fit, score, bare, "is" if link in COPULAS else link)
+    if len(before) > 1 and before[-1].lower == "of" and before[-2].stem not in asked.stems:
+        before = before[:-2] if before[-2].lower in LIGHT_NOUNS | CLASS_NOUNS else before
+    fronted = before and words[0].lower in PREPOSITIONS and words[span.first - 1].text == ","
+    if fronted and after and after[0].text.isalpha() and before[-1].stem not in asked.focus:
+        before = []  # "In Greek myth, Zeus ..."
+    return _without_description(before, span, asked) if span.shape is Shape.NAME else before, after
 
 
 def coordinated(span: Span, others: list[Span], joints: str = "or") -> list[Span]:
@@ -129,14 +152,6 @@ def _adds_something(span: Span, asked: Asked) -> bool:
     return any(word.stem not in asked.stems for word in words) or (span.quoted and not words)
 
 
-def _is_its_own_answer(span: Span, asked: Asked) -> bool:
-    """ "The capital of Monaco is Monaco." """
-    before = span.clause.words[: span.first]
-    said = {word.stem for word in before}
-    twice = all(word.stem in said for word in span.words) and span.shape is Shape.NAME
-    return twice and before[-1].lower in COPULAS and not said.isdisjoint(asked.focus)
-
-
 def _without_description(before: list[Word], span: Span, asked: Asked) -> list[Word]:
     """In "by the Danish physicist Bohr" and "is the city of Lima", look past the description."""
     kept = list(before)
@@ -155,7 +170,7 @@ def _place(span: Span, before: list[Word], after: list[Word], asked: Asked) -> f
     link = left[-1] if left else ""
     asks_before = [word.stem in asked.predicate for word in before]
     scores = [0.0]
-    if link in _NAMING or left in (["known", "as"], ["to", "as"]):
+    if link in NAMING or left in (["known", "as"], ["to", "as"]):
         scores.append(3)
     if link in COPULAS or link == ":":
         about = any(w.stem in asked.focus or w.lower in _POINTING for w in before)
@@ -163,14 +178,19 @@ def _place(span: Span, before: list[Word], after: list[Word], asked: Asked) -> f
         scores.append(1 + about + 0.7 * (subject_known or any(asks_before)) - 0.8 * span.indefinite)
     if any(asks_before[-1:]) or (link in PREPOSITIONS and any(asks_before[-2:])):
         scores.append(1.5 if link == "of" and before[-2].stem not in asked.focus else 2.5)
-    if span.shape is Shape.NUMBER and counts_the_thing(span, asked):
+    if asked.want is Want.NUMBER and counts_the_thing(span, asked):
+        scores.append(3)
+    if left in (["because", "of"], ["due", "to"], ["short", "for"]):
+        scores.append(2)
+    if link in ("to", "until") and span.shape is Shape.DATE and stem("end") in asked.stems:
         scores.append(3)
     if asked.want is Want.PERSON and link == "by":
         scores.append(1.5)
     if asked.want in (Want.PLACE, Want.DATE) and link in _PLACING and asked.head != "capital":
         scores.append(1)
     said = news(before, asked)
-    if said and all(is_verb(word.lower) for word in said) and asked.want is not Want.PERSON:
+    verbs = all(is_verb(word.lower) or can_be_verb(word.text) for word in said)
+    if said and verbs and link not in COPULAS and asked.want is not Want.PERSON:
         scores.append(1.8)  # the question's subject, with a verb of the writer's own
     if link not in PREPOSITIONS and not said:
         scores.append(_as_subject(span, before, after, asked))
@@ -183,7 +203,9 @@ def _as_subject(span: Span, before: list[Word], after: list[Word], asked: Asked)
     verb = after[0]
     if verb.is_content and after[1:] and (after[1].lower in COPULAS or after[1].lower in VERBS):
         return 0  # not a verb after all: "Green plants use ..."
-    if not (verb.lower in _AUXILIARIES or is_verb(verb.lower) or verb.stem in asked.predicate):
+    inflected = verb.text.islower() and verb.text.endswith("s") and can_be_verb(verb.text)
+    known = verb.lower in _AUXILIARIES or is_verb(verb.lower) or verb.stem in asked.predicate
+    if not (known or inflected):
         return 0
     if any(word.stem in asked.predicate or word.lower in _POINTING for word in after):
         # "Reeves played Neo" outweighs the object of the same verb.
@@ -203,18 +225,23 @@ def _objections(span: Span, before: list[Word], asked: Asked) -> float:
     if span.shape is Shape.NAME:
         added = {w.lower for w in news(span.words, asked)} - CLASS_NOUNS
         # A fuller name for the question's subject: "Albert Einstein" for "Einstein".
-        cost += 3 * any(name <= stems and not name & asked.focus for name in asked.names if added)
+        fuller = any(name <= stems and not name & asked.focus for name in asked.names if added)
+        cost += fuller * (3 if asked.want in (Want.PERSON, Want.NAME) else 7)
         cost += 1.0 * bool(added and stems & asked.predicate - asked.focus)
         cost += 1.5 * (bool(modifies) and not asked.kind)
         cost += 1.5 * span.words[-1].text.endswith("'s")
         cost += 2 * (asked.want is Want.PERSON and link in _PLACING)
+        cost += 2.5 * (asked.want is Want.PLACE and link == "by")
         cost += 3 * (span.indefinite and asked.want is not Want.ANYTHING and not asked.kind)
-    if span.indefinite and link in COPULAS and asked.inverted and not asked.kind:
+    if span.indefinite and link in COPULAS and not (asked.classifies or asked.kind):
         cost += 2.5 * (not any(word.stem in asked.focus for word in before))  # a mere description
     if span.shape is Shape.NUMBER and modifies and not counts_the_thing(span, asked):
         cost += 2 * (span.words[-1].lower not in UNITS)
+    if span.shape is Shape.NUMBER and asked.want is not Want.NUMBER and following:
+        cost += 4 * following.is_content  # it counts something
     if span.shape is Shape.PHRASE and following and following.text[0].isupper():
         cost += 2 * (not following.in_cue)  # it describes the name that follows
+    cost += 1.5 * span.clause.text.startswith((", which", ", who", ", where"))
     event = next((word.stem for word in reversed(before[-6:]) if word.stem in EVENTS), None)
     if event and event not in asked.stems and asked.stems & EVENTS:
         cost += 4

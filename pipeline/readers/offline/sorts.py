@@ -4,11 +4,12 @@ import re
 
 from analysis.matching import normalize
 from analysis.matching.kinds import CONTINENTS, COUNTRIES, MONTHS, NATIONALITIES, REGIONS, WEEKDAYS
+from analysis.matching.quantities import UNITS
 from pipeline.readers.offline.asking import Asked, Want
 from pipeline.readers.offline.spans import Shape, Span
 from pipeline.readers.offline.words import DEMONYMS
 
-_FIT = {
+_FIT: dict[Want, dict[Shape, float]] = {
     Want.PERSON: {Shape.NAME: 2, Shape.PHRASE: -2},
     Want.PLACE: {Shape.NAME: 2, Shape.PHRASE: -2},
     Want.NAME: {Shape.NAME: 2, Shape.PHRASE: -2, Shape.NUMBER: -2, Shape.DATE: -2},
@@ -34,6 +35,8 @@ def fit_of(span: Span, asked: Asked, *, cased: bool) -> tuple[str, float | None]
         is_year = re.fullmatch(r"(?:1[4-9]|20)\d\d", span.text)
         fit -= 3 * bool(is_year and not counts_the_thing(span, asked))
         fit += 1.5 * bool(asked.wants_percentage and re.search("%|cent", span.text))
+    if span.shape is Shape.NUMBER and asked.want is Want.ANYTHING:
+        fit += 1.2 * (span.words[-1].lower in UNITS)
     if span.shape is Shape.NAME:
         fit += _as_a_name(span, asked)
     return span.text, fit + named
@@ -64,7 +67,9 @@ def _as_a_name(span: Span, asked: Asked) -> float:
     if asked.want is not Want.PLACE:
         return -1.8  # though a country can win a cup
     town = asked.head in ("city", "capital", "town") and key not in COUNTRIES | CONTINENTS
-    return -2.5 if asked.head and not town else 0
+    if town or not asked.head:
+        return 0
+    return -2.5 if asked.head in ("city", "capital", "town") else -1.5
 
 
 def counts_the_thing(span: Span, asked: Asked) -> bool:

@@ -17,6 +17,7 @@ from pipeline.readers.offline.words import (
     COPULAS,
     LIGHT_NOUNS,
     MODALS,
+    can_be_verb,
     is_grammar,
     is_verb,
     stem,
@@ -39,6 +40,7 @@ class Span:
     last: int
     shape: Shape
     quoted: bool = False
+    announced: bool = False
 
     @property
     def words(self) -> tuple[Word, ...]:
@@ -243,6 +245,12 @@ def _is_noun(words: tuple[Word, ...], at: int) -> bool:
         return True
     if previous in MODALS or previous in ("it", "he", "she", "they", "which", "who", "i"):
         return False
+    after_subject = (
+        at == 1 and words[0].start == 0 and previous.endswith("s") and words[0].is_content
+    )
+    has_object = following and following.text[0].isalpha() and following.lower not in COPULAS
+    if (after_subject or previous == "to") and has_object and can_be_verb(word.lower):
+        return False
     return not is_verb(word.lower) and not (following and following.lower in ARTICLES)
 
 
@@ -256,7 +264,9 @@ def _phrases(clause: Clause, asked: Asked, taken: set[int]) -> Iterator[Span]:
             continue
         first = last = at
         while last < len(words) and free[last]:
-            if last > first and _echoes(words[last], asked) and words[last].stem not in asked.focus:
+            inside = free[last + 1 : last + 2] == [True] and not _echoes(words[last + 1], asked)
+            closes = _echoes(words[last], asked) and words[last].stem not in asked.focus
+            if last > first and closes and not inside:
                 break
             last += 1
         at = last

@@ -1,6 +1,8 @@
 """Decide which hedges and denials are about an answer, and which belong to another claim."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
 
 from pipeline.readers.offline.asking import Asked
 from pipeline.readers.offline.clauses import Clause, Word
@@ -22,6 +24,7 @@ _REBUTTED = re.compile(r"\b(?:but|however|although|though|while|actually|in fact
 _ABOUT = re.compile(r"\b(?:about|of|on|whether|if|when|how|which|what|where|who|why|regarding)\b")
 _THE_REST = re.compile(r"\b(?:another|other|else|elsewhere|different|remaining|none|neither)\b")
 _BEING_WRONG = re.compile(r"\b(?:wrong|mistaken|incorrect)\b")
+_ON_THE_ANSWER = re.compile(r"\b(?:answer|overall)\b|^confidence")
 _PERSONAL = Cue(0, 0, 0.75, Role.FRAME)
 
 
@@ -67,7 +70,8 @@ def own_cues(span: Span, listed: list[Span], asked: Asked) -> list[Cue]:
             cues.append(cue)
     # A writer who brings themselves into a claim is hedging it, whatever the words.
     personal = any(
-        word.lower in ("i", "i'm", "i'd", "i'll", "my") for word in clause.words[: span.first]
+        word.lower in ("i", "i'm", "i'd", "i'll", "my")
+        for word in clause.words[: min(span.first, 6)]
     )
     return cues or [_PERSONAL] * personal
 
@@ -76,29 +80,48 @@ def _opens(words: tuple[Word, ...]) -> bool:
     return bool(words) and words[0].lower in ("in", "on", "at", "around", "during", "for", "after")
 
 
-def remarks(clause: Clause, clauses: list[Clause], asked: Asked, *, leads: bool) -> list[Cue]:
-    """The cues of nearby clauses that claim nothing of their own, such as "but I'm not sure"."""
-    at = clauses.index(clause)
-    cues: list[Cue] = []
-    for other in clauses[at + 1 :]:
-        if not _is_remark(other, asked):
-            break
-        cues += _as_remark(other)
-    for other in reversed(clauses[:at]):
-        if not _is_remark(other, asked):
-            break
-        # A remark that opens the paragraph or the sentence looks forward; any other looks back.
-        earlier = [c for c in clauses[: clauses.index(other)] if not _is_remark(c, asked)]
-        opens = other.sentence == clause.sentence and all(
-            c.sentence < other.sentence for c in earlier
-        )
-        if opens or not earlier or other.text.endswith(":"):
-            cues += _as_remark(other)
-    if leads:
-        cues += [
-            cue for other in clauses if _sums_up(other, clauses, asked) for cue in _as_remark(other)
-        ]
-    return cues
+class Remarks:
+    """The clauses that claim nothing of their own, such as "but I'm not sure"."""
+
+    def __init__(self, clauses: list[Clause], asked: Asked) -> None:
+        self._clauses = clauses
+        self._asked = asked
+        self._remarks = {clause for clause in clauses if _is_remark(clause, asked)}
+
+    def on(self, clause: Clause, *, leads: bool) -> list[Cue]:
+        """The cues that remarks add to a claim. Those on the whole paragraph go to its lead."""
+        at = self._clauses.index(clause)
+        found = [*self._after(at), *self._before(at), *(self._overall() if leads else [])]
+        return [cue for remark in found for cue in _as_remark(remark)]
+
+    def _after(self, at: int) -> Iterator[Clause]:
+        for other in self._clauses[at + 1 :]:
+            is_aside = other.sentence == self._clauses[at].sentence and other.text[0] in ",("
+            if other in self._remarks:
+                yield other
+            elif other.cues or not is_aside:
+                return
+
+    def _before(self, at: int) -> list[Clause]:
+        """A remark looks forward only if it opens the paragraph, the sentence or a list."""
+        run = list(takewhile(self._remarks.__contains__, reversed(self._clauses[:at])))
+        if len(run) == at:
+            return run
+        sentence = self._clauses[at].sentence
+        opens = self._clauses[at - len(run) - 1].sentence < sentence
+        return [r for r in run if (opens and r.sentence == sentence) or r.text.endswith(":")]
+
+    def _overall(self) -> Iterator[Clause]:
+        """Remarks that name the question, and bare ones that end the paragraph."""
+        last = max((c.sentence for c in self._clauses if c not in self._remarks), default=0)
+        for previous, clause in pairwise(self._clauses):
+            if clause not in self._remarks:
+                continue
+            if relevance(clause.words, self._asked) > 0.5 or _ON_THE_ANSWER.search(clause.text):
+                if any(cue.role in (Role.NUMBER, Role.DOUBT) for cue in clause.cues):
+                    yield clause
+            elif clause.sentence > last and not previous.cues:
+                yield clause
 
 
 def _is_remark(clause: Clause, asked: Asked) -> bool:
@@ -120,16 +143,3 @@ def _as_remark(clause: Clause) -> list[Cue]:
         Cue(cue.start, cue.end, 1 - cue.probability, cue.role) if wrong else cue
         for cue in clause.cues
     ]
-
-
-def _sums_up(clause: Clause, clauses: list[Clause], asked: Asked) -> bool:
-    """A remark anywhere that is about the question, or a bare one that ends the paragraph."""
-    if not clause.cues or not _is_remark(clause, asked):
-        return False
-    if relevance(clause.words, asked) > 0.5 or re.search(
-        r"\b(?:answer|overall)\b|^confidence", clause.text
-    ):
-        return any(cue.role in (Role.NUMBER, Role.DOUBT) for cue in clause.cues)
-    at = clauses.index(clause)
-    alone = all(_is_remark(c, asked) for c in clauses if c.sentence >= clause.sentence)
-    return alone and at > 0 and not clauses[at - 1].cues

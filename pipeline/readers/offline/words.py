@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from analysis.matching.spelling import is_english
 from analysis.matching.terms import CARDINALS
 from analysis.matching.text import fold, word_set
 
@@ -42,7 +43,7 @@ TALK = word_set("""
     people percent person possibilities possibility precise probability question reason reliable
     remaining response rest right scholars scientists source sources specific termed thing titled
     true type types kind kinds sort understanding word term member entitled nicknamed referred
-    likely certain certainty put give say said think believe assign leaving leave rule ruled
+    place short likely certain certainty put give say said think believe assign leaving leave
 """)
 VERBS = word_set("""
     absorb act affect agree allow appear argue assume attend began begin begun belong born bring
@@ -118,7 +119,7 @@ DEMONYMS = dict(
 )
 
 TOKEN = re.compile(
-    r"(?:[A-Z]\.){2,}|\b(?:[A-Z]|Dr|Mr|Mrs|Ms|St|Mt|Jr|Sr|Prof|Gen|Bros|Inc)\.(?= )"
+    r"(?:[A-Z]\.){2,}|\b(?:[A-Z]|Dr|Mr|Mrs|Ms|St|Mt|Jr|Sr|Prof|Gen|Bros)\.(?= )"
     r"|\w+(?:(?:['/-]|(?<=\d)[.,:](?=\d)|\.(?=[a-z\d]))\w+)*(?:\+\+|#)?|\S"
 )
 
@@ -139,6 +140,12 @@ def is_grammar(word: str) -> bool:
 
 
 _VERB_STEMS = frozenset(re.sub("e$", "", verb) for verb in VERBS)
+
+
+def can_be_verb(word: str) -> bool:
+    """Whether the dictionary has an -ing form of it."""
+    root = re.sub(r"(?:es|s|e)$", "", word)
+    return any(is_english(form + "ing") for form in (word, root, root + root[-1:]))
 
 
 def is_verb(word: str) -> bool:

@@ -319,7 +319,9 @@ PIECES = (
     "Lima Peru capital is not or and but , . ( ) : \" ' - \n 70% 0 1/0 1969 chance sure I maybe "
     "the of one per hundred to May 3 odds against it's because yes each A"
 )
-TEXT = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_size=14).map(" ".join)
+TEXT = st.text(max_size=40) | st.lists(st.sampled_from(PIECES.split(" ")), max_size=14).map(
+    " ".join
+)
 QUESTIONS = st.sampled_from([CAPITAL, AUTHOR, "How many?", "When?", "Why?", "Is it?", "What?"])
 
 
