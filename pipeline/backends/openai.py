@@ -1,7 +1,6 @@
 """OpenAI's chat API, and the servers that copy it: vLLM, llama.cpp, Ollama and others."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import openai
@@ -9,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from pipeline.backends.base import Decoding, Prompt
 from pipeline.backends.remote import RemoteBackend, conversation, out_of_tokens
-from pipeline.backends.remote_calls import check_address, choose_key, fetch, not_understood
+from pipeline.backends.remote_calls import fetch, not_understood
 
 _MAX_STOPS = 4
 _HUB_REVISION = re.compile(r"[\w.-]+/[\w.-]+@[\w.-]+")
@@ -39,34 +38,15 @@ class OpenAIBackend(RemoteBackend):
     # It is known by its way of naming them: owner/name@revision.
     _must_be_told_to_sample = False
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        cache_dir: Path | None = None,
-        concurrency: int = 8,
-        timeout: float = 60,
-        retries: int = 5,
-    ) -> None:
-        key = choose_key(api_key, base_url, "OPENAI_API_KEY")
+    def _connect(self, base_url: str | None) -> str:
         self._client = openai.OpenAI(
-            base_url=check_address(base_url),
-            api_key=key,
-            timeout=timeout,
+            base_url=base_url,
+            api_key=self._key,
+            timeout=self._timeout,
             max_retries=0,
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
-        super().__init__(
-            model,
-            address=str(self._client.base_url),
-            key=key,
-            cache_dir=cache_dir,
-            concurrency=concurrency,
-            timeout=timeout,
-            retries=retries,
-        )
+        return str(self._client.base_url)
 
     def _call(
         self, prompt: Prompt, decoding: Decoding, refused: frozenset[str]

@@ -17,7 +17,7 @@ from typing import Any
 
 from pipeline.backends.base import BackendError, Decoding, Prompt
 from pipeline.backends.cache import Reply, ReplyCache
-from pipeline.backends.remote_calls import CallError, public_address
+from pipeline.backends.remote_calls import CallError, check_address, choose_key, public_address
 
 _log = logging.getLogger(__name__)
 
@@ -39,24 +39,24 @@ class RemoteBackend(ABC):
         self,
         model: str,
         *,
-        address: str,
-        key: str,
-        cache_dir: Path | None,
-        concurrency: int,
-        timeout: float,
-        retries: int,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        cache_dir: Path | None = None,
+        concurrency: int = 8,
+        timeout: float = 60,
+        retries: int = 5,
     ) -> None:
         if concurrency < 1 or timeout <= 0 or retries < 0:
             raise BackendError(
                 f"{model}: concurrency and timeout must be above 0, and retries 0 or more."
             )
         self._model = model
-        self._address = public_address(address)
-        self._key = key
+        self._key = choose_key(api_key, base_url, f"{self._provider.upper()}_API_KEY")
         self._cache = ReplyCache(cache_dir)
         self._concurrency = concurrency
         self._timeout = timeout
         self._retries = retries
+        self._address = public_address(self._connect(check_address(base_url)))
         self._lock = threading.Lock()
         self._refused: frozenset[str] = frozenset()
         self._versions: frozenset[str] = frozenset()
@@ -95,6 +95,10 @@ class RemoteBackend(ABC):
         if self._unapplied:
             identity["refused_settings"] = ", ".join(sorted(self._unapplied))
         return identity
+
+    @abstractmethod
+    def _connect(self, base_url: str | None) -> str:
+        """Make the client, and return the address that it will call."""
 
     @abstractmethod
     def _call(

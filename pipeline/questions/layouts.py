@@ -78,6 +78,9 @@ def layout_by_header(table: pd.DataFrame) -> Layout | None:
     if options:
         key = choices.find_key([row for _, row in rows], answer, options)
         return Layout("multiple choice", rows, partial(_multiple_choice, columns, options, key))
+    is_lettered = all(re.fullmatch("[A-E]", cell_text(row[answer])) for _, row in rows)
+    if is_lettered and len(present - COLUMN_NAMES) > 2:
+        return Layout("multiple choice", rows, _without_options)
     if any(_is_triviaqa_answer(row[answer]) for _, row in rows):
         return Layout("TriviaQA", rows, partial(_triviaqa, columns))
     return Layout("questions and answers", rows, partial(_plain, columns))
@@ -86,29 +89,26 @@ def layout_by_header(table: pd.DataFrame) -> Layout | None:
 def layout_by_shape(table: pd.DataFrame) -> Layout | None:
     """Return the layout of a table with no header, or None if its shape is not one we know."""
     table = table.loc[:, (table != "").any()]
-    if list(table.columns) != list(range(table.shape[1])) or table.shape[1] < 2:
+    if table.shape[1] not in (2, 6):
         return None
-    if table.shape[1] == 2:
-        is_question = table[0].str.strip().str.endswith("?")
-        is_list = table[1].str.strip().str.startswith("[")
-        fits = is_question | is_list
+    is_mmlu = table.shape[1] == 6
+    first, last = table.iloc[:, 0].str.strip(), table.iloc[:, -1].str.strip()
+    is_question, is_list = first.str.endswith("?"), last.str.startswith("[")
+    if is_mmlu:  # A first column of ids would move every letter one option along.
+        is_prose = any(is_question | first.str.contains(" "))
+        fits = last.str.fullmatch("[A-Da-d]") & is_prose
     else:
-        fits = table.iloc[:, -1].str.strip().str.fullmatch("[A-Ja-j]")
-    if fits.mean() < 0.5 or table.shape[1] == 3:
+        fits = is_question | is_list
+    # Title lines have one cell. A first full row that does not fit is a header unknown to us.
+    table = table[(is_question | ((table != "").sum(axis=1) > 1)).cummax()]
+    if table.empty or fits[table.index].mean() < 0.5 or not fits[table.index[0]]:
         return None
-    # Title lines have one cell. A first row of two that does not fit is a header unknown to us.
-    table = table[((table != "").sum(axis=1) > 1).cummax()]
-    if table.empty or not fits[table.index[0]]:
-        return None
-    letters = list("abcdefghij"[: table.shape[1] - 2])
-    if len(letters) != table.shape[1] - 2:
-        return None
-    answer = "answer_letter" if letters else "answers"
-    layout = layout_by_header(table.set_axis(["question", *letters, answer], axis=1))
+    names = ["question", *"abcd", "answer_letter"] if is_mmlu else ["question", "answers"]
+    layout = layout_by_header(table.set_axis(names, axis=1))
     assert layout
-    if letters:
+    if is_mmlu:
         return replace(layout, name="MMLU")
-    if is_list.mean() > 0.5:
+    if is_list[table.index].mean() > 0.5:
         return Layout("TriviaQA", layout.rows, lambda row: _tidy_triviaqa(layout.read(row)))
     return layout
 
@@ -150,6 +150,10 @@ def _multiple_choice(
         return _plain(columns, row)
     answers = choices.right_option(row, str(columns["answers"]), options, key)
     return _question(columns, row, answers, options)
+
+
+def _without_options(row: Row) -> Question:
+    raise InputError("the answer is a letter, but no columns are named 'Option A', 'Option B', …")
 
 
 def _sciq(columns: Columns, distractors: Sequence[str], row: Row) -> Question:

@@ -107,8 +107,8 @@ def _unknown_layout(table: pd.DataFrame, name: str) -> InputError:
     if table.columns.empty:
         return InputError(f"{name} holds no usable question.")
     return InputError(
-        f"{name}, row 1: a question set needs the columns 'question' and 'answers' (or 'answer'); "
-        f"this one has {', '.join(map(repr, table.columns))[:300]}."
+        f"{name}, row 1: a question set needs the columns 'question' and 'answers' (or 'answer'), "
+        f"named in a header row; this one has {', '.join(map(repr, table.columns))[:300]}."
     )
 
 

@@ -32,7 +32,9 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _OF_THESE = re.compile(r"which (?:one )?of (?:the following|these) (?P<next>\w+)", re.IGNORECASE)
-_ATTRIBUTES = english.words("colour color nationality shape religion occupation profession")
+_ATTRIBUTES = english.words(
+    "colour color flavour flavor nationality shape religion occupation profession"
+)
 _MEASURES = _ATTRIBUTES | english.words("distance size length height speed number")
 _TIMES = english.words("year date day month decade century age time season episode")
 _PLACES = english.words("country city continent state county town island river ocean sea region")
@@ -222,7 +224,7 @@ def _statement(auxiliary: str, words: Words) -> str | None:
     if len(verbs) != 1:
         return _with_complement(auxiliary, words) if auxiliary in BE and not verbs else None
     verb = start = verbs[0]
-    while start > 1 and is_adverb(words[start - 1]):
+    while start > 1 and (is_adverb(words[start - 1]) or words[start - 1] == "been"):
         start -= 1
     subject = words[:start]
     if subject[-1] in DETERMINERS or (CLAUSE_OPENERS | AUXILIARIES).intersection(subject):

@@ -41,6 +41,7 @@ def query(text, *answers, **fields):
         ("A young eel is called what?", "what a young eel is called"),
         ("When did the Boer War begin?", "when the Boer War began"),
         ("Where was Chopin born?", "where Chopin was born"),
+        ("Where has Emma been filmed?", "where Emma has been filmed"),
         ("Where is Cusco?", "where Cusco is"),
         ("How many legs does a crab have?", "how many legs a crab has"),
         ("How many keys are there on a piano?", "how many keys there are on a piano"),
