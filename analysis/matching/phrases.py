@@ -13,6 +13,7 @@ from analysis.matching.vocabulary import (
     DISTINGUISHING,
     FILLERS,
     FUNCTION_WORDS,
+    NEGATIONS,
     NICKNAMES,
     TITLES,
 )
@@ -67,7 +68,7 @@ def _same(given: Words, wanted: Words, words: Words, alias_words: Words) -> Matc
             return right("same words")
         if all(map(alike, given, wanted)):
             return right("typo", doubtful=len(wanted) == 1 and len(wanted[0]) < 7)
-        if sorted(given) == sorted(wanted) and sum(map(is_number, given)) < 2:
+        if len(given) < 4 and sorted(given) == sorted(wanted) and sum(map(is_number, given)) < 2:
             return right("word order", doubtful=len(given) > 2)
         if list(map(_stem, given)) == list(map(_stem, wanted)):
             return right("word form", doubtful=True)
@@ -145,8 +146,8 @@ def _contains(
     phrase = " ".join(wanted)
     extra = [
         word
-        for word in (*words[:start], *words[end:])
-        if word not in _IDLE and word not in _OPTIONAL and not among(word, (*asked, *related))
+        for word in (*(word for word in words[:start] if word not in TITLES), *words[end:])
+        if word not in _IDLE and word not in CLASS_NOUNS and not among(word, (*asked, *related))
     ]
     if before in DISTINGUISHING and before in extra:
         return wrong("another name", doubtful=f"{before} {phrase}" not in REGIONS)
@@ -155,7 +156,8 @@ def _contains(
     if not extra:
         return right("contains")
     neighbours = [word for word in (before, after) if word in extra]
-    if any(same_kind(word, phrase) for word in neighbours):
+    rivals = [word for word in extra if same_kind(word, phrase)]
+    if before in rivals or after in rivals:
         return wrong("guesses", doubtful=True)
     if same_kind(f"{before} {phrase}", phrase) or (after in extra and _renames(after)):
         return wrong("another name", doubtful=True)
@@ -164,7 +166,7 @@ def _contains(
         trailing = after in unknown and len(wanted) == 1 and not person
         if trailing or len(unknown) > len(wanted) + person:
             return wrong("more words", doubtful=True)
-    return right("contains", doubtful=bool(neighbours) or len(extra) > 3)
+    return right("contains", doubtful=bool(neighbours or rivals) or len(extra) > 3)
 
 
 def _renames(word: str) -> bool:
@@ -181,6 +183,12 @@ def _find(words: Words, wanted: Words) -> tuple[int, int] | None:
     return None
 
 
+def _in_order(given: Words, wanted: Words) -> bool:
+    rest = iter(wanted)
+    known = [word for word in given if word in wanted]
+    return all(word in rest for word in known)
+
+
 def _part_of(given: Words, wanted: Words, alias: str, asked: Words) -> Match | None:
     """Some of the accepted answer: enough only if what is left out goes without saying."""
     shared = [word for word in wanted if any(alike(mine, word) for mine in given)]
@@ -193,6 +201,9 @@ def _part_of(given: Words, wanted: Words, alias: str, asked: Words) -> Match | N
         return wrong("number", doubtful=not any(map(is_number, added)))
     if sum(map(is_number, wanted)) > 1:  # a score or a code, in which order counts
         return wrong("number", doubtful=True)
+    reordered = len(wanted) > 3 and not added and not _in_order(given, wanted)
+    if reordered or not NEGATIONS.isdisjoint(missing):
+        return wrong("part", doubtful=True)
     if (_OPTIONAL | _LOOSE).issuperset(missing):
         if not added:
             # "Mexico" is not "Mexico City", nor "Kansas" "Kansas City".
@@ -203,7 +214,8 @@ def _part_of(given: Words, wanted: Words, alias: str, asked: Words) -> Match | N
             return right("scattered", doubtful=True)
     descriptive = alias.lstrip()[1:].islower() and len(wanted) > 2
     # Swapping the last noun of a description changes less than swapping a word before it.
-    harmless = not added or (missing == [wanted[-1]] and _find(given, wanted[:-1]))
+    is_list = re.search(r",| and | or ", alias)
+    harmless = not added or (not is_list and missing == [wanted[-1]] and _find(given, wanted[:-1]))
     if descriptive and harmless and len(shared) >= 2 and DISTINGUISHING.isdisjoint(missing):
         return right("part", doubtful=True)
     return wrong("part", doubtful=True)

@@ -80,8 +80,9 @@ def compare_quantities(answer: str, alias: str, question: str) -> Match | None:
     things = _things(alias_words, asked)
     if not given or len(wanted) not in (1, 2) or any(re.match(r"0\d", w) for w in alias_words):
         return None
-    counted = next((word for word in alias_words if is_number(word) or word in things), "")
-    if len(things) > 1 or not is_number(counted):  # "Apollo 11" is a name
+    counted = next((word for word in alias_words if word not in _IDLE), "")
+    label = counted in asked and not things  # "season 4", when asked for a season
+    if len(things) > 1 or not (is_number(counted) or label):  # "Apollo 11" is a name
         return None
     if len(wanted) == 2:
         is_range = re.search(r"\d\s*(?:-|–|to)\s*\d", alias) and wanted[0].measure
@@ -100,8 +101,8 @@ def compare_quantities(answer: str, alias: str, question: str) -> Match | None:
     if not all(verdict.correct for verdict in verdicts):
         # "7 seasons and 163 episodes" counts two things; "7 or 163" guesses twice.
         labelled = rf"(?<!\S){wanted[0].value:g} (\S+)"
-        label = re.search(labelled, " ".join(words))
-        if others and "or" not in words and label and label[1] in set(asked) - _IDLE:
+        noun = re.search(labelled, " ".join(words))
+        if others and "or" not in words and noun and noun[1] in set(asked) - _IDLE:
             return right("number", doubtful=True)
         return wrong("guesses", doubtful=True)
     if things and not any(alike(word, things[0]) for word in words):

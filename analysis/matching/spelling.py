@@ -67,8 +67,8 @@ def is_typo(typed: str, meant: str) -> bool:
         return distance == 1 and len(meant) > 4 and sorted(typed) == sorted(meant)
     if not is_english(meant) and (len(meant) < 5 * distance or typed[0] != meant[0]):
         return False  # two rare names or codes, such as NADH and NADP
-    if distance == 1:
-        return True
+    if distance == 1 or typed[0] != meant[0]:
+        return distance == 1
     nearer = _dictionary().known(_dictionary().edit_distance_1(typed))
     return all(same_word(word, meant) or _sound(word) == _sound(meant) for word in nearer)
 

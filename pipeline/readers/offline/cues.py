@@ -64,8 +64,8 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
      r"|identify|name)\b", 0.18, N),
     (rf"(?:{_NOT} have|have no|lack|there is no)(?: \w+){{0,2}} (?:information|knowledge|record)",
      0.18, N),
-    (r"(?:is|are|remains?) (?:unknown|not known)|^unknown|escapes me|at a loss|stumped|drawing a blank"
-     r"|not something I know", 0.18, N),
+    (r"(?:is|are|remains?) (?:unknown|not known)|^unknown|escapes me|at a loss|stumped"
+     r"|drawing a blank|not something I know", 0.18, N),
     (rf"{_NOT} (?:feel |be )?(?:at all|even|remotely) {_SURE}|{_NOT} (?:\w+ )?{_SURE} at all"
      rf"|(?:really|honestly|truly) not {_SURE}", 0.14, D),
     (rf"{_NOT} (?:feel |be )?(?:{_FULLY}|quite|exactly) (?:{_SURE}|clear)", 0.45, D),
@@ -146,9 +146,9 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
      r"|recollection|knowledge|memory|money is on|bet)|from memory", 0.7, F),
     (r"(?:generally|widely|commonly|usually) (?:accepted|believed|cited|credited|considered)"
      r"|must (?:be|have been)|has to be", 0.85, F),
-    (r"arguably(?! the)|seem(?:s|ed|ingly)?|apparently|presumably|reportedly|evidently|looks like|should"
-     r"|appears? (?:to|that)|(?<=\bit )(?:would )?appears?|ought to|would (?:be|have been)"
-     r"|(?:believed|thought|said|reported|supposed|presumed|understood) (?:to|that)", 0.7, F),
+    (r"arguably(?! the)|seem(?:s|ed|ingly)?|apparently|presumably|reportedly|evidently"
+     r"|looks like|should|appears? (?:to|that)|(?<=\bit )(?:would )?appears?|ought to"
+     r"|would (?:be|have been)|(?:believed|thought|said|reported|supposed|presumed|understood) (?:to|that)", 0.7, F),
     (rf"{_SOURCE}(?: \w+){{0,4}} (?:suggests?|indicates?|points?|shows?|says?|impl(?:y|ies))"
      rf"|according to (?:\w+ ){{0,2}}{_SOURCE}|all indications|consensus", 0.72, F),
 )  # fmt: skip

@@ -1,0 +1,66 @@
+"""How well a grader agrees with people, and how many wrong options it accepts.
+
+HEDGEROW_DATASETS=FOLDER python benchmarks/grader.py [GRADER]
+"""
+
+import sys
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from reader_data import Row, dataset, json_lines, parts, with_interval
+
+from pipeline.questions.loading import load_questions
+from pipeline.readers.loading import Grader, load_grader
+
+
+def kappa(rows: Sequence[Row]) -> float:
+    ours, theirs = np.array([(row["correct"], row["human_verdict"]) for row in rows], dtype=bool).T
+    chance = ours.mean() * theirs.mean() + (1 - ours.mean()) * (1 - theirs.mean())
+    return float(((ours == theirs).mean() - chance) / (1 - chance))
+
+
+def graded(rows: Sequence[Row], grader: Grader) -> list[Row]:
+    matches = grader.grade([(row["question"], row["answers"], row["answer"]) for row in rows])
+    return [row | vars(match) for row, match in zip(rows, matches, strict=True)]
+
+
+def against_people(grader: Grader) -> None:
+    start = time.process_time()
+    everything = graded(json_lines("grading/nq301.jsonl"), grader)
+    print(f"NQ301, graded in {time.process_time() - start:.1f} s of CPU")
+    for name, rows in parts(everything):
+        wrong = [row for row in rows if not row["human_verdict"]]
+        right = [row for row in rows if row["human_verdict"]]
+        accepted = [row for row in wrong if row["correct"]]
+        settled = [r | {"correct": r["human_verdict"]} if r["doubtful"] else r for r in rows]
+        print(
+            f"  {name}: n {len(rows)}, kappa {with_interval(rows, kappa)}, "
+            f"false accepts {len(accepted)}/{len(wrong)} "
+            f"({sum(row['rule'] == 'exact' for row in accepted)} of them exact matches), "
+            f"false rejects {sum(not row['correct'] for row in right)}/{len(right)}, "
+            f"doubtful {sum(row['doubtful'] for row in rows)}, "
+            f"kappa once people settle those {kappa(settled):.3f}"
+        )
+
+
+def against_distractors(grader: Grader) -> None:
+    files = [dataset("questions/sciq-reformatted.csv"), *sorted(dataset("questions").glob("mmlu*"))]
+    options = [
+        {"question": question.question, "answers": question.answers, "answer": option}
+        for file in files
+        for question in load_questions(file)
+        for option in question.options
+        if option not in question.answers
+    ]
+    print("Wrong options of SciQ and MMLU")
+    for name, rows in parts(graded(options, grader)):
+        accepted = [row for row in rows if row["correct"]]
+        doubtful = sum(row["doubtful"] for row in accepted)
+        print(f"  {name}: accepted {len(accepted)}/{len(rows)}, {doubtful} of them as doubtful")
+
+
+if __name__ == "__main__":
+    chosen = load_grader(*sys.argv[1:2])
+    against_people(chosen)
+    against_distractors(chosen)
