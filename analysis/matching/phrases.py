@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from analysis.matching.kinds import KINDS, NATIONALITIES, REGIONS, same_kind
+from analysis.matching.kinds import CURRENCIES, KINDS, NATIONALITIES, REGIONS, same_kind
 from analysis.matching.outcome import Match, right, wrong
 from analysis.matching.spelling import alike, is_typo, same_word
 from analysis.matching.terms import is_number, terms
@@ -111,7 +111,9 @@ def _same_person(
         return None
     fewer, more = sorted((first[1:], second[1:]), key=len)
     if all(any(_same_given_name(name, other) for other in more) for name in fewer):
-        return right("name", doubtful=not person or len(first) > len(second))
+        # George W. Bush is not George H. W. Bush, though Bill Clinton is William J. Clinton.
+        uneven = len(first) > len(second) or 1 < len(first) < len(second)
+        return right("name", doubtful=uneven or not person)
     return wrong("name", doubtful=True)
 
 
@@ -201,6 +203,9 @@ def _part_of(given: Words, wanted: Words, alias: str, asked: Words) -> Match | N
         return wrong("number", doubtful=not any(map(is_number, added)))
     if sum(map(is_number, wanted)) > 1:  # a score or a code, in which order counts
         return wrong("number", doubtful=True)
+    origin = " ".join(missing)
+    if not added and wanted[-1] in CURRENCIES and (origin in NATIONALITIES or origin in REGIONS):
+        return right("short form", doubtful=wanted[-1] in ("dollar", "franc", "peso", "pound"))
     reordered = len(wanted) > 3 and not added and not _in_order(given, wanted)
     if reordered or not NEGATIONS.isdisjoint(missing):
         return wrong("part", doubtful=True)

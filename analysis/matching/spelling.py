@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from rapidfuzz.distance import OSA
 from spellchecker import SpellChecker
 
-from analysis.matching.kinds import same_kind
+from analysis.matching.kinds import COUNTRIES, same_kind
 
 _ENDINGS = (
     *(("", "s"), ("", "es"), ("y", "ies"), ("f", "ves"), ("fe", "ves"), ("us", "i")),
@@ -17,8 +17,9 @@ _IRREGULAR = (
     *({"goose", "geese"}, {"child", "children"}, {"person", "people"}),
 )
 _RESPELLINGS = (
-    *((r"our(?=s?$)", "or"), (r"(?<=[tb])re(?=s?$)", "er"), (r"(?<=.)[ao]e", "e")),
+    *((r"(?<=[bdgk])h(?=[aeiou])", ""), (r"(?<=o)y(?=e)", "")),
     *((r"(?<=ste)ph", "v"), ("ph", "f"), ("y", "i"), ("z", "s"), (r"ck|c(?![eih])", "k")),
+    *((r"our(?=s?$)", "or"), (r"(?<=[tb])re(?=s?$)", "er"), (r"(?<=.)[ao]e", "e")),
     (r"([^aeiou])\1", r"\1"),
 )
 
@@ -63,8 +64,9 @@ def is_typo(typed: str, meant: str) -> bool:
     if distance > (2 if len(meant) > 6 else 1) or same_kind(typed, meant):
         return False
     if is_english(typed):
-        # Phones turn swapped letters into real words: "Pairs".
-        return distance == 1 and len(meant) > 4 and sorted(typed) == sorted(meant)
+        # Phones turn slips into real words: "Pairs", "Chili".
+        slip = sorted(typed) == sorted(meant) or (meant in COUNTRIES and typed[0] == meant[0])
+        return distance == 1 and len(meant) > 4 and slip
     if not is_english(meant) and (len(meant) < 5 * distance or typed[0] != meant[0]):
         return False  # two rare names or codes, such as NADH and NADP
     if distance == 1 or typed[0] != meant[0]:

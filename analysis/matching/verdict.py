@@ -12,7 +12,7 @@ from analysis.matching.phrases import among, compare_phrases, content
 from analysis.matching.quantities import compare_quantities
 from analysis.matching.terms import is_number, terms
 from analysis.matching.text import fold, normalize
-from analysis.matching.vocabulary import FILLERS, FUNCTION_WORDS, NEGATIONS, TITLES
+from analysis.matching.vocabulary import ALSO_CALLED, FILLERS, FUNCTION_WORDS, NEGATIONS, TITLES
 
 _LONGEST = 1000
 _UNSURE = re.compile(
@@ -41,7 +41,9 @@ def match_answer(answer: str, accepted: Sequence[str], question: str = "") -> Ma
     if len(answer) > _LONGEST:
         return wrong("too long", doubtful=True)
 
-    aliases = list(dict.fromkeys(form for alias in accepted for form in _forms(alias, question)))
+    aliases = list(
+        dict.fromkeys(form for alias in accepted for form in _forms(alias, answer, question))
+    )
     whole = _match_any(answer, aliases, question)
     if whole.rule in ("same words", "spacing") and "/" not in answer:
         return whole
@@ -59,17 +61,21 @@ def match_answer(answer: str, accepted: Sequence[str], question: str = "") -> Ma
     return verdict
 
 
-def _forms(alias: str, question: str) -> Iterator[str]:
+def _forms(alias: str, answer: str, question: str) -> Iterator[str]:
     """An accepted answer, and the parts of it that can stand alone."""
     plain = re.sub(r"\s*\([^()]*\)", "", alias).strip()
     yield from (form for form in (alias, plain) if form.strip())
     for aside in re.findall(r"\((?:or )?([A-Z]\w{1,5})\)|\(or ([^()]+)\)", alias):
         if any(letter.isupper() for letter in aside[0][1:]) or aside[1] or len(aside[0]) == 2:
             yield "".join(aside)
+    if other := ALSO_CALLED.get(" ".join(terms(plain))):
+        yield other
     placed = re.fullmatch(r"(.+?)(?:, | in )([^,]+)", plain)
     if placed and placed[1][0].isupper():
         head, tail = " ".join(terms(placed[1])), " ".join(terms(placed[2]))
-        if (tail in REGIONS or tail in TITLES or tail == "dc") and not same_kind(head, tail):
+        elsewhere = REGIONS.intersection(terms(answer)) - {head, tail, "america"}  # Paris, Texas
+        qualifies = tail in REGIONS or tail in TITLES or tail == "dc"
+        if qualifies and not same_kind(head, tail) and not elsewhere:
             yield placed[1]
     venue = re.fullmatch(r"([A-Z].+?) in ([A-Z].+)", plain)
     if venue and "where" in fold(question):

@@ -64,6 +64,8 @@ _SAME = """
     calcutta: kolkata
     kiev: kyiv
     farsi: persian
+    mandarin chinese: mandarin
+    association football: soccer
     ww1, wwi, ww 1, world war i, 1 world war: world war 1
     ww2, wwii, ww 2, 2 world war: world war 2
     st: saint
@@ -90,6 +92,9 @@ SYNONYMS = {
     for line in _SAME.strip().splitlines()
     for variant in line.split(":")[0].split(",")
 }
+
+# Looser names, which pass only as a whole answer: "South America" holds no "United States".
+ALSO_CALLED = {"united states": "America", "soccer": "football", "football": "soccer"}
 
 # Short forms that are not simply the start of the full name.
 NICKNAMES = word_set("""

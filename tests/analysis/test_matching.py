@@ -40,6 +40,12 @@ RIGHT = cases("""
     einstien | Einstein
     Pairs | Paris
     Tokio | Tokyo
+    Columbia | Colombia
+    Ghandi | Mahatma Gandhi
+    Dostoyevski | Dostoevsky
+    yen | Japanese yen
+    America | the USA
+    football | association football
     Phillipines | Philippines
     Missisipi | Mississippi
     sulphur | sulfur
@@ -120,6 +126,11 @@ WRONG = cases("""
     Prussia | Russia
     Manet | Monet
     Indiana | India
+    South America | United States
+    American football | soccer
+    Paris, Texas | Paris, France
+    Canadian dollar | Australian dollar
+    solid, gas, liquid, plasma | solid, liquid, gas, plasma
     sodium nitrite | sodium nitrate
     alkene | alkane
     hypotension | hypertension
@@ -233,7 +244,7 @@ def test_repeating_the_question_is_not_answering_it():
         ("Cusco", "Lima", False),
         ("Austria", "Australia", False),
         ("Pairs", "Paris", True),
-        ("Columbia", "Colombia", True),
+        ("Roma", "Rome", True),
         ("Napoleon", "Napoleon Bonaparte", True),
         ("4/7/1776", "July 4, 1776", True),
     ],

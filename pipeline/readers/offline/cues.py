@@ -148,7 +148,8 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
      r"|must (?:be|have been)|has to be", 0.85, F),
     (r"arguably(?! the)|seem(?:s|ed|ingly)?|apparently|presumably|reportedly|evidently"
      r"|looks like|should|appears? (?:to|that)|(?<=\bit )(?:would )?appears?|ought to"
-     r"|would (?:be|have been)|(?:believed|thought|said|reported|supposed|presumed|understood) (?:to|that)", 0.7, F),
+     r"|would (?:be|have been)|(?:believed|thought|said|reported|supposed"
+     r"|presumed|understood) (?:to|that)", 0.7, F),
     (rf"{_SOURCE}(?: \w+){{0,4}} (?:suggests?|indicates?|points?|shows?|says?|impl(?:y|ies))"
      rf"|according to (?:\w+ ){{0,2}}{_SOURCE}|all indications|consensus", 0.72, F),
 )  # fmt: skip

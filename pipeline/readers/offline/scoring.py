@@ -72,7 +72,7 @@ def weigh(
     if not (offered or span.announced or _adds_something(span, asked)):
         return None
     answer, fit = fit_of(span, asked, cased=cased)
-    if fit is None and not span.announced:
+    if not answer.strip() or (fit is None and not span.announced):
         return None
     fit = max(fit or 0, 0.5) if span.announced else fit or 0
     fit += 3 * offered
