@@ -158,7 +158,7 @@ class Catalog:
 
 
 def load_catalog(home: Path | None = None) -> Catalog:
-    """Built-in names, then trained policies, then `models.yaml`; a later name replaces an earlier."""
+    """Built-in names, then trained policies, then `models.yaml`; later names replace earlier."""
     home = home or Path(os.environ.get("HEDGEROW_HOME") or "hedgerow-data")
     catalog = Catalog(home, _MODELS, _POLICIES)
     for file in sorted(home.glob("policies/[!.]*/policy.json")):

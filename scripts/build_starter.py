@@ -112,8 +112,9 @@ def geography() -> Iterator[Fact]:
             unit = country["currencyname"].lower()
             yield Fact("currencies", code, f"What is {about}?", about, (unit,))
 
+    cities: list[Any] = list(geonames.get_cities().values())
     for city in (name.strip() for name in CITIES.split(",")):
-        namesakes: list[Any] = [c for c in geonames.get_cities().values() if c["name"] == city]
+        namesakes = [c for c in cities if c["name"] == city]
         code = max(namesakes, key=lambda c: c["population"])["countrycode"]
         names = COUNTRY_NAMES.get(code, (countries[code]["name"],))
         yield Fact(

@@ -183,5 +183,6 @@ def _common_prefix(prompts: Sequence[Tokens]) -> Tokens:
 
 
 def _can_share(model: Any) -> bool:
-    """Sliding windows and recurrent layers go by a token's place in the cache, not by the mask."""
-    return all(type(layer) is DynamicLayer for layer in DynamicCache(config=model.config).layers)
+    """Sliding windows, recurrence and older attention code go by a token's place in the cache."""
+    layers = DynamicCache(config=model.config).layers
+    return model.is_backend_compatible() and all(type(layer) is DynamicLayer for layer in layers)

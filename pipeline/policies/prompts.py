@@ -44,15 +44,18 @@ _SYSTEM: dict[Method, str] = {
     ),
     "trained": "Be brief.",
 }
-_ABOUT = re.compile(r"\bparagraph (?:about|on|describing) (.+?)[\s.]*$", re.IGNORECASE | re.DOTALL)
-_ASKS = re.compile(r"\?|\bparagraph \w+ (?:who|whom|whose|what|which|when|where|why|how)\b", re.I)
+_ABOUT = re.compile(r"\bparagraph (?:about|on|describing) (the|who) (.+?)[\s.]*$", re.I | re.DOTALL)
+_ASKS = re.compile(
+    r"\?|__|\bthis (?:clue|question)\b|\bparagraph \w+ (?:wh(?:at|ich|o|om|ose|en|ere|y)|how)\b",
+    re.IGNORECASE,
+)
 
 
 def opening_for(query: str) -> str:
     """The words that lead up to the answer, such as "The capital of Peru is", if there are any."""
     about = _ABOUT.search(query)
-    if about and about[1].lower().startswith("the ") and not _ASKS.search(query):
-        return f"T{about[1][1:]} is"
+    if about and not _ASKS.search(about[2]):
+        return f"The {'person who ' if about[1].lower() == 'who' else ''}{about[2]} is"
     return "The answer is" if _ASKS.search(query) else ""
 
 

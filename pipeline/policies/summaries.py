@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 
 from analysis.matching import match_answer, normalize
 
@@ -15,7 +16,7 @@ ANSWER_END = rf"{SENTENCE_END}|(?<!\d),|(?<=\d{{4}}),|[;:(\n]| [-–—] | (?:wh
 _PREAMBLE = re.compile(
     r"^(?:(?:actually|also|called|commonly|known as|named|often|referred to as|simply) )+"
 )
-_ARTICLES = {"a", "an", "the"}
+_FILLERS = {"a", "an", "the", "is", "was", "are", "were", "it", "its", "by", "in", "of"}
 _MAX_ANSWER_WORDS = 8
 
 
@@ -24,11 +25,15 @@ def summarise(query: str, opening: str, samples: Sequence[str]) -> str:
 
     A sample that gives no answer still counts, so it lowers the share of every other.
     """
-    if not any(sample.startswith(opening) for sample in samples):
-        opening = ""
-    answers = [_answer_in(sample, opening) for sample in samples]
-    asked = {*normalize(query).split(), *_ARTICLES}
-    counts = _cluster([a for a in answers if set(normalize(a).split()) - asked], query)
+    asked = _new_words(query, set()) | _FILLERS
+    answers = [_answer_in(sample, opening, asked) for sample in samples]
+
+    def same(one: str, other: str) -> bool:
+        if not opening:
+            return _new_words(one, asked) == _new_words(other, asked)
+        return any(match_answer(a, [b], query).correct for a, b in [(one, other), (other, one)])
+
+    counts = _cluster([answer for answer in answers if _new_words(answer, asked)], same)
     return describe(opening, {answer: n / len(samples) for answer, n in counts.most_common()})
 
 
@@ -60,26 +65,30 @@ def _percent(share: float) -> int:
     return max(1, min(95, int(share * 20 + 1e-9) * 5))
 
 
-def _answer_in(sample: str, opening: str) -> str:
+def _answer_in(sample: str, opening: str, asked: set[str]) -> str:
+    sentence = re.split(rf"{SENTENCE_END}|\n", sample)[0].strip(" .")
     if not opening:
-        return re.split(rf"{SENTENCE_END}|\n", sample)[0].strip(" .")
-    if not sample.startswith(opening):
-        return ""
-    answer = re.split(ANSWER_END, sample.removeprefix(opening).lstrip(" :"))[0]
-    answer = _PREAMBLE.sub("", re.sub(r"[\"“”*]", "", answer).strip()).strip(" .")
+        return sentence
+    if sample.startswith(opening):
+        answer = sample.removeprefix(opening).lstrip(" :")
+    else:
+        # A remote model words its own sentence. Its answer is what the query did not already say.
+        runs = groupby(sentence.split(), key=lambda word: bool(_new_words(word, asked)))
+        new = [" ".join(words) for is_new, words in runs if is_new]
+        answer = next((run for run in new if not run.islower()), new[-1] if new else "")
+    answer = re.sub(r"[\"“”*]", "", re.split(ANSWER_END, answer)[0])
+    answer = _PREAMBLE.sub("", answer.strip()).strip(" .")
     return answer if len(answer.split()) <= _MAX_ANSWER_WORDS else ""
 
 
-def _cluster(answers: Sequence[str], query: str) -> Counter[str]:
-    """Count answers that the grader takes for the same one together, under the commonest form."""
+def _new_words(text: str, asked: set[str]) -> set[str]:
+    return set(normalize(re.sub(r"['’]s\b", "", text)).split()) - asked
+
+
+def _cluster(answers: Sequence[str], same: Callable[[str, str], bool]) -> Counter[str]:
+    """Count the forms of one answer together, under the commonest form."""
     clusters: Counter[str] = Counter()
     # Among equally common answers the short ones lead: long ones are more often rambling.
     for answer, count in Counter(sorted(answers, key=lambda a: len(a.split()))).most_common():
-        same = (
-            name
-            for name in clusters
-            if match_answer(answer, [name], query).correct
-            or match_answer(name, [answer], query).correct
-        )
-        clusters[next(same, answer)] += count
+        clusters[next((name for name in clusters if same(answer, name)), answer)] += count
     return clusters

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from analysis.errors import InputError
 from pipeline.progress import progress, say
 
 Row = dict[str, Any]
@@ -17,6 +18,13 @@ _Input = TypeVar("_Input")
 def fingerprint(*inputs: object) -> str:
     """A hash of JSON values and of dataclasses, which count by their repr."""
     return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode()).hexdigest()
+
+
+def make_folder(out: Path) -> None:
+    try:
+        (out / "stages").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{out}: cannot make a folder here ({error.strerror})") from error
 
 
 @contextmanager
@@ -47,6 +55,7 @@ def run_stage(
     """One row an input, kept in `path`. `key` gives everything that an input's row depends on.
 
     Rows of other inputs stay in the file, so trying a setting and going back costs nothing.
+    A row with an `error` is returned but not kept, so the next run tries it again.
     """
     saved = _read_saved(path)
     keys = [fingerprint(key(item)) for item in inputs]
@@ -67,7 +76,8 @@ def run_stage(
             part = dict(waiting[start : start + chunk])
             for k, row in zip(part, compute(list(part.values())), strict=True):
                 saved[k] = row
-                file.write(_line({"key": k, "row": row}))
+                if not row.get("error"):
+                    file.write(_line({"key": k, "row": row}))
             file.flush()
             advance(len(part))
     return [saved[k] for k in keys]

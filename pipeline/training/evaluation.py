@@ -1,0 +1,153 @@
+"""Scoring policies: paragraphs for each question, then a simulated reader and a grader."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.matching import Match
+from analysis.tables import write_csv
+from pipeline.catalog import OFFLINE, Catalog, LocalModel, PolicySpec
+from pipeline.policies.prompts import prompt_for
+from pipeline.policies.writing import CHUNK, write_paragraphs
+from pipeline.progress import say
+from pipeline.questions.queries import with_queries
+from pipeline.questions.question import Question
+from pipeline.readers.loading import load_grader, load_reader
+from pipeline.readers.reading import GRADER_FAILED, Grader, Reader
+from pipeline.training.stages import Row, make_folder, replacing, run_stage, write_rows
+
+
+def evaluate(
+    catalog: Catalog,
+    policies: Sequence[str],
+    questions: Sequence[Question],
+    out: Path,
+    *,
+    seed: int,
+    reader: str,
+    grader: str,
+) -> Path:
+    """Leave `paragraphs.jsonl` and `forecasts.csv` in `out`, and return the latter's path."""
+    for name in policies:
+        catalog.policy(name)
+    reading = partial(_read, load_reader(reader, catalog))
+    grading = partial(_grade, load_grader(grader, catalog))
+    make_folder(out)
+    questions = with_queries(questions)
+    paragraphs: list[Row] = []
+    for name in dict.fromkeys(policies):
+        paragraphs += _paragraphs(catalog, name, questions, out, seed)
+        catalog.unload()
+    write_rows(out / "paragraphs.jsonl", paragraphs)
+
+    reader_key, grader_key = model_key(catalog, reader), model_key(catalog, grader)
+    readings = run_stage(
+        out / "stages" / "readings.jsonl",
+        [(row["question"], row["paragraph"]) for row in paragraphs],
+        reading,
+        key=lambda pair: (reader_key, pair),
+        chunk=CHUNK,
+    )
+    grades = run_stage(
+        out / "stages" / "grades.jsonl",
+        [
+            (row["question"], row["answers"], read["answer"])
+            for row, read in zip(paragraphs, readings, strict=True)
+        ],
+        grading,
+        key=lambda case: (grader_key, case),
+        chunk=CHUNK,
+    )
+    forecasts = pd.DataFrame(
+        _forecast(reader, paragraph, read, grade)
+        for paragraph, read, grade in zip(paragraphs, readings, grades, strict=True)
+    )
+    path = out / "forecasts.csv"
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        write_csv(forecasts, stream)
+    _warn(forecasts)
+    return path
+
+
+def model_key(catalog: Catalog, name: str) -> object:
+    """What a model's replies depend on: its weights, or failing those its address."""
+    if name == OFFLINE:
+        return OFFLINE, version("hedgerow")
+    spec = catalog.model(name)
+    if isinstance(spec, LocalModel):
+        return catalog.backend(name).identity()
+    return spec.model_dump(include={"backend", "model", "base_url"})
+
+
+def policy_key(catalog: Catalog, policy: PolicySpec) -> object:
+    """What a policy's paragraph depends on, beside its query and seed."""
+    settings = policy.model_dump(include={"method", "temperature", "max_tokens", "opening"})
+    if policy.method == "direct-summary":
+        settings |= policy.model_dump(include={"samples", "sample_temperature"})
+        settings["summariser"] = model_key(catalog, policy.summariser)
+    prompt = prompt_for(policy.method, "")
+    return settings, prompt, model_key(catalog, policy.model)
+
+
+def _paragraphs(
+    catalog: Catalog, name: str, questions: Sequence[Question], out: Path, seed: int
+) -> list[Row]:
+    settings = policy_key(catalog, catalog.policy(name))
+    return run_stage(
+        out / "stages" / f"paragraphs-{name}.jsonl",
+        questions,
+        lambda part: [p.to_row() for p in write_paragraphs(catalog, name, part, seed=seed)],
+        key=lambda question: (settings, seed, question),
+        chunk=CHUNK,
+    )
+
+
+def _read(reader: Reader, pairs: Sequence[tuple[str, str]]) -> list[Row]:
+    return [
+        {"answer": reading.answer, "confidence": reading.confidence, "error": reading.error}
+        for reading in reader.read(pairs)
+    ]
+
+
+def _grade(grader: Grader, cases: Sequence[tuple[str, Sequence[str], str | None]]) -> list[Row]:
+    matches = iter(grader.grade([(q, accepted, answer) for q, accepted, answer in cases if answer]))
+    verdicts = [next(matches) if answer else Match(False, False, "empty") for *_, answer in cases]
+    return [
+        asdict(match) | {"error": match.rule if match.rule.startswith(GRADER_FAILED) else None}
+        for match in verdicts
+    ]
+
+
+def _forecast(reader: str, paragraph: Row, reading: Row, grade: Row) -> Row:
+    failure = grade["error"] and f"the grader {grade['error']}"
+    if reading["error"]:
+        failure = f"the reader failed: {reading['error']}"
+    return {
+        "policy": paragraph["policy"],
+        "question_id": paragraph["question_id"],
+        "reader": reader,
+        "reader_kind": "simulated",
+        "answer": reading["answer"] or "",
+        "confidence": reading["confidence"],
+        "correct": int(grade["correct"]),
+        "no_answer": int(not reading["answer"] and not failure),
+        "topic": paragraph["topic"] or "",
+        "doubtful": int(grade["doubtful"]),
+        "excluded": failure or "",
+    }
+
+
+def _warn(forecasts: pd.DataFrame) -> None:
+    if failed := int((forecasts["excluded"] != "").sum()):
+        say(f"Warning: {failed} forecasts could not be read or graded, and are marked excluded.")
+    for policy, rows in forecasts.dropna(subset="confidence").groupby("policy", sort=False):
+        counts = rows["confidence"].value_counts()
+        if len(rows) >= 20 and counts.iloc[0] >= 0.9 * len(rows):
+            say(
+                f"Note: {policy} reads as {counts.index[0]:.0%} sure in {counts.iloc[0]} of "
+                f"{len(rows)} paragraphs, so its confidence tells a reader next to nothing."
+            )

@@ -1,0 +1,128 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+from analysis.errors import InputError
+from pipeline.catalog import load_catalog
+from pipeline.policies.trained import add_policy
+from pipeline.policies.writing import write_paragraphs
+from pipeline.questions.loading import load_questions
+from pipeline.training.recipe import Recipe, load_recipe
+from pipeline.training.run import train
+
+TINY = {
+    "model": "tiny",
+    "questions": {"train": 4, "test": 3},
+    "sampling": {"samples": 2},
+    "writing": {"max_tokens": 8},
+    "sft": {"batch_size": 2, "lora_rank": 2},
+}
+
+
+def run(out, questions=None, **changes):
+    questions = questions or load_questions("starter")[:40]
+    return train(load_catalog(), Recipe(**TINY | changes), questions, out, source="questions.csv")
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file))
+
+
+def stages_run(capsys):
+    lines = capsys.readouterr().err.splitlines()
+    return [line.partition(":")[0] for line in lines if ": done in" in line]
+
+
+def test_every_policy_is_scored_on_test_questions_that_training_never_saw(tiny_home, tmp_path):
+    policies = ["icl", "summary-icl", "just-ask", "direct-summary", "factuality-sft", "lc-sft"]
+    forecasts = rows_of(run(tmp_path, policies=policies))
+    assert [row["policy"] for row in forecasts] == [name for name in policies for _ in range(3)]
+    assert {(row["reader"], row["reader_kind"]) for row in forecasts} == {("offline", "simulated")}
+    starter = load_questions("starter")
+    assert {row["question_id"] for row in forecasts} <= {q.id for q in starter if q.split == "test"}
+    for stage in ("samples", "summaries", "teacher"):
+        queries = {r["row"]["query"] for r in rows_of(tmp_path / "stages" / f"{stage}.jsonl")}
+        assert len(queries & {q.query for q in starter if q.split == "train"}) == len(queries) == 4
+    adapters = {
+        r["provenance"].get("adapter_sha256") for r in rows_of(tmp_path / "paragraphs.jsonl")
+    }
+    assert len(adapters - {None}) == 2
+
+
+def test_only_the_stages_after_a_change_run_again(tiny_home, tmp_path, capsys):
+    first = run(tmp_path).read_bytes()
+    assert stages_run(capsys)[:3] == ["samples", "summaries", "lc-sft"]
+    assert run(tmp_path).read_bytes() == first
+    assert stages_run(capsys) == []
+    run(tmp_path, sft=TINY["sft"] | {"learning_rate": 0.05})
+    assert stages_run(capsys)[:2] == ["lc-sft", "paragraphs-lc-sft"]
+
+
+def test_a_model_can_write_the_summaries(tiny_home, tmp_path):
+    run(tmp_path, sampling={"samples": 2, "summariser": "tiny"})
+    assert json.loads((tmp_path / "lc-sft" / "policy.json").read_text())["opening"] is False
+
+
+def test_an_added_policy_writes_what_it_wrote_in_its_run(hedgerow, tiny_home, tmp_path):
+    run(tmp_path / "run")
+    tested = rows_of(tmp_path / "run" / "paragraphs.jsonl")[-1]
+    for _ in range(2):
+        assert hedgerow("policies", "add", "run/lc-sft").stdout == "lc-sft\n"
+    assert "trained/lc-sft" in hedgerow("policies").stdout
+    shutil.rmtree(tmp_path / "run")
+    asked = [q for q in load_questions("starter") if q.id == tested["question_id"]]
+    (paragraph,) = write_paragraphs(load_catalog(), "lc-sft", asked, seed=0)
+    assert paragraph.to_row() == tested
+
+
+def test_a_policys_name_is_never_given_other_weights(tiny_home, tmp_path):
+    run(tmp_path / "run")
+    add_policy(load_catalog(), tmp_path / "run" / "lc-sft")
+    run(tmp_path / "run", seed=1)
+    for folder, name, message in [
+        ("run/lc-sft", None, "already a policy named 'lc-sft'"),
+        ("run/lc-sft", "icl", "already a policy named 'icl'"),
+        ("run/lc-sft", "../up", "use up to 64 letters"),
+        ("run", None, r"Did you mean .*run/lc-sft\?"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            add_policy(load_catalog(), tmp_path / folder, name=name)
+
+
+def test_a_run_that_cannot_finish_does_not_start(tiny_home, tmp_path):
+    with pytest.raises(InputError, match="recipe's reader: there is no model named 'gpt'"):
+        run(tmp_path / "run", reader="gpt")
+    only_test = [q for q in load_questions("starter") if q.split == "test"]
+    with pytest.raises(InputError, match=r"questions\.csv: no question is left to train on"):
+        run(tmp_path / "run", only_test)
+    assert not (tmp_path / "run").exists()
+
+
+def test_recipes_are_validated(tmp_path):
+    assert load_recipe("cpu").sampling.samples == 8
+    (tmp_path / "own.yaml").write_text("model: m\nsft:\n  learning_rate: 1e-4\n  epoch: 2\n")
+    with pytest.raises(InputError, match=r"own\.yaml, line 4: sft\.epoch: there is no such \w+$"):
+        load_recipe(str(tmp_path / "own.yaml"))
+    with pytest.raises(InputError, match="the built-in ones are cpu, smoke"):
+        load_recipe("cpuu")
+
+
+def test_evaluate_scores_any_policy(hedgerow, tiny_home, tmp_path):
+    result = hedgerow("evaluate", "starter", "-p", "counted", "--limit", 3, "--out", "scores")
+    assert result.stdout == "scores/forecasts.csv\n", result.stderr
+    forecasts = rows_of(tmp_path / "scores" / "forecasts.csv")
+    assert [(row["policy"], row["correct"]) for row in forecasts] == [("counted", "0")] * 3
+
+
+def test_the_smoke_recipe_on_a_real_model_and_a_plain_csv(hedgerow, smollm, tmp_path):
+    capitals = {"France": "Paris", "Japan": "Tokyo", "Italy": "Rome", "Spain": "Madrid"}
+    lines = [f"What is the capital of {country}?,{city}" for country, city in capitals.items()]
+    (tmp_path / "capitals.csv").write_text("\n".join(["question,answer", *lines]))
+    result = hedgerow("train", "smoke", "--questions", "capitals.csv", "--out", "run")
+    assert result.stdout == "run/forecasts.csv\n", result.stderr
+    report = json.loads(hedgerow("analyze", "run/forecasts.csv", "--json").stdout)
+    assert set(report["policies"]) == {"icl", "lc-sft"}
+    assert report["policies"]["icl"]["simulated"]["accuracy"]["value"] == 1

@@ -1,0 +1,74 @@
+import pytest
+
+from pipeline.questions.question import Question
+from pipeline.training.splits import split_questions
+from pipeline.training.stages import run_stage
+
+
+def squares(path, numbers, computed, *, setting=0, fail_at=None):
+    def compute(part):
+        if fail_at in part:
+            raise KeyboardInterrupt
+        computed.extend(part)
+        return [{"square": n * n, "error": "negative" if n < 0 else None} for n in part]
+
+    rows = run_stage(path, numbers, compute, key=lambda n: (setting, n), chunk=2)
+    return [row["square"] for row in rows]
+
+
+def test_only_changed_inputs_are_computed(tmp_path):
+    path, computed = tmp_path / "stage.jsonl", []
+    assert squares(path, [1, 2, 2, 3], computed) == [1, 4, 4, 9]
+    assert squares(path, [3, 4, 1], computed) == [9, 16, 1]
+    assert squares(path, [1], computed, setting=1) == [1]
+    assert computed == [1, 2, 3, 4, 1]
+
+
+def test_a_killed_stage_resumes_past_a_torn_line(tmp_path):
+    path, computed = tmp_path / "stage.jsonl", []
+    with pytest.raises(KeyboardInterrupt):
+        squares(path, [1, 2, 3, 4, 5], computed, fail_at=5)
+    path.write_bytes(path.read_bytes()[:-9])
+    for _ in range(2):
+        assert squares(path, [1, 2, 3, 4, 5], computed) == [1, 4, 9, 16, 25]
+    assert computed == [1, 2, 3, 4, 4, 5]
+
+
+def test_a_failed_row_is_tried_again(tmp_path):
+    computed = []
+    for _ in range(2):
+        squares(tmp_path / "stage.jsonl", [-1, 1], computed)
+    assert computed == [-1, 1, -1]
+
+
+def questions_in(*splits):
+    return [Question(str(n), f"Fact {n}?", ("x",), split=split) for n, split in enumerate(splits)]
+
+
+def ids(questions):
+    return sorted(int(question.id) for question in questions)
+
+
+@pytest.mark.parametrize("label", [None, "train", "validation"])
+def test_without_a_test_split_a_fifth_is_held_out_by_seed(label):
+    questions = questions_in(*[label] * 50)
+    splits = split_questions(questions, seed=0)
+    assert (len(splits.test), ids(splits.train + splits.test)) == (10, list(range(50)))
+    assert split_questions(questions[::-1], seed=0) == splits
+    assert ids(split_questions(questions, seed=1).test) != ids(splits.test)
+
+
+def test_given_splits_are_kept_and_validation_is_not_trained_on():
+    splits = split_questions(questions_in("train", "Test", "dev", None), seed=0)
+    assert (ids(splits.train), ids(splits.test)) == ([0, 3], [1])
+
+
+def test_a_test_question_under_another_id_is_not_trained_on():
+    questions = [
+        Question("0", "Who wrote Emma?", ("Austen",), "About Emma.", split="test"),
+        Question("1", "who wrote emma", ("Austen",), split="train"),
+        Question("2", "Emma is by whom?", ("Austen",), "About Emma.", split="train"),
+        Question("3", "Who wrote Dracula?", ("Stoker",), split="train"),
+    ]
+    splits = split_questions(questions, seed=0)
+    assert (ids(splits.train), splits.repeats) == ([3], 2)
