@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
 from analysis.errors import InputError
 from analysis.tables import cell_text
@@ -46,9 +47,9 @@ class Column:
     def outcomes(self) -> NDArray[np.float64]:
         """1, 0, or NaN where empty."""
         values = self._parse(_outcome)
-        if (bad := np.isinf(values)).any():
+        if (bad := ~np.isnan(values) & (values != 0) & (values != 1)).any():
             raise self.error(bad, "but must be 1 or 0, true or false, or yes or no.")
-        return values
+        return np.abs(values)
 
     def numbers(self) -> NDArray[np.float64]:
         """NaN where empty. A per cent sign is passed over."""
@@ -60,7 +61,9 @@ class Column:
     def probabilities(self, scale: float | None) -> NDArray[np.float64]:
         """From 0 to 1. `scale` is the value that means certainty, found from the column if None."""
         values = self.numbers()
-        marked = self._parse(lambda text: "%" in text) == 1
+        marked = np.zeros(len(values), dtype=bool)
+        if not is_numeric_dtype(self.cells):
+            marked = self.text().str.contains("%", regex=False).to_numpy()
         if (bad := values < 0).any():
             raise self.error(bad, "which is below 0.")
         full = np.where(marked, 100, scale or self._scale(np.where(marked, np.nan, values), marked))
@@ -83,6 +86,8 @@ class Column:
         return 100
 
     def _parse(self, parse: Callable[[str], float]) -> NDArray[np.float64]:
+        if is_numeric_dtype(self.cells):
+            return self.cells.to_numpy(np.float64, na_value=np.nan)
         codes, distinct = self.text().factorize()
         parsed = [parse(str(text).strip().lower()) for text in distinct.tolist()]
         return np.array(parsed, dtype=np.float64).take(codes)
@@ -97,7 +102,4 @@ def _number(text: str) -> float:
 
 
 def _outcome(text: str) -> float:
-    if text in _YES or text in _NO:
-        return float(text in _YES)
-    value = _number(text)
-    return abs(value) if value in (0, 1) or math.isnan(value) else math.inf
+    return float(text in _YES) if text in _YES or text in _NO else _number(text)

@@ -116,7 +116,7 @@ def analyze(
     if out is not None:
         from analysis.output.folder import write_folder
 
-        write_folder(report, out, title=title or file.stem)
+        write_folder(report, out, title=title or file.stem, source=file)
         print(f"Wrote {out / 'report.html'}, with its tables and figures.", file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe may have no κ.
         sys.stdout.reconfigure(errors="replace")

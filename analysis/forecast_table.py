@@ -39,8 +39,8 @@ def read_forecasts(
         if not renames and reference_files.is_results(table):
             table = reference_files.convert(path, table)
     for ours, theirs in renames.items():
-        if ours not in COLUMNS:
-            raise InputError(f"--column {ours}=...: our columns are {', '.join(COLUMNS)}.")
+        if ours not in (names := (*COLUMNS, "topic", "batch", "dataset")):
+            raise InputError(f"--column {ours}=...: our columns are {', '.join(names)}.")
         if theirs not in table:
             raise InputError(f"{path} has no column {theirs!r}. {_listing(table)}")
     table = table.assign(**{ours: table[theirs] for ours, theirs in renames.items()})

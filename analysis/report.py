@@ -46,7 +46,8 @@ class Sample:
     kind: str
     name: str | None  # A simulated reader's.
     forecasts: int
-    readers: int
+    readers: int  # A forecast with no reader's name counts as a reader of its own.
+    unnamed: int
     questions: int
     grade_sources: dict[str, int]
     doubtful_grades: int
@@ -174,6 +175,7 @@ def _samples(rows: pd.DataFrame) -> dict[str, Sample]:
             name=(part["reader"].iloc[0] or None) if kind == "simulated" else None,
             forecasts=len(part),
             readers=part["reader_code"].nunique(),
+            unnamed=int((part["reader"] == "").sum()),
             questions=part["question_code"].nunique(),
             grade_sources={str(source): int(n) for source, n in sources.items() if source},
             doubtful_grades=int(part["doubtful"].sum()),

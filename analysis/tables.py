@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TextIO
 
@@ -70,7 +70,7 @@ def read_table(
         raise InputError(f"{name} is empty.")
     if not header:
         return _frame(chain(head, filled))
-    start = _header_position([cells for _, cells in head], list(map(known_names, _cells(head))))
+    start = _header_position([cells for _, cells in head], known_names)
     number, titles = head[start]
     names = _column_names(titles, expect, f"{name}, row {number}")
     frame = _frame(_within(chain(head[start + 1 :], filled), len(names), name), len(names))
@@ -108,12 +108,9 @@ def _guard(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _cells(records: list[Record]) -> Iterator[list[str]]:
-    return (cells for _, cells in records)
-
-
-def _header_position(rows: list[list[str]], known: list[int]) -> int:
+def _header_position(rows: list[list[str]], known_names: Callable[[list[str]], int]) -> int:
     """The row with the most expected names, or else the first that is not a short title."""
+    known = list(map(known_names, rows))
     if max(known):
         return known.index(max(known))
     filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
@@ -149,6 +146,7 @@ def _frame(records: Iterator[Record], width: int = 0) -> pd.DataFrame:
     # In chunks, since a million rows take several times more memory as lists than as columns.
     chunks = [pd.DataFrame(columns=range(width), index=pd.Index([], dtype=int), dtype="str")]
     while chunk := list(islice(records, _CHUNK_ROWS)):
-        numbers = [number for number, _ in chunk]
-        chunks.append(pd.DataFrame(list(_cells(chunk)), index=numbers, dtype="str"))
+        numbers, rows = zip(*chunk, strict=True)
+        columns = dict(enumerate(zip_longest(*rows, fillvalue="")))
+        chunks.append(pd.DataFrame(columns, index=list(numbers), dtype="str"))
     return pd.concat(chunks).astype("str").fillna("")

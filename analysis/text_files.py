@@ -51,7 +51,7 @@ def decode(data: bytes, name: str) -> str:
             f"{name}, row {line}: these bytes are not text in the file's encoding ({encoding}). "
             "Save the file as UTF-8."
         ) from None
-    if "\0" in text[:4096]:
+    if text[:4096].count("\0") > 8:  # A stray one can be typed or pasted into a cell.
         raise InputError(f"{name} is not a text file. Save it as CSV, Excel (.xlsx) or JSON.")
     return text.lstrip("\ufeff")
 

@@ -19,27 +19,29 @@ _GREY = "#555555"
 
 def save(chart: Chart, folder: Path) -> None:
     style: Any = {
-        "font.size": 8,
+        # Both come with matplotlib. STIX matches a paper's Times and is quicker to embed.
+        "font.family": ["STIXGeneral", "DejaVu Sans"],
+        "font.size": 9,
         "text.parse_math": False,  # A policy's name may hold dollar signs.
         "text.usetex": False,
         "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
-        "svg.fonttype": "none",
         "svg.hashsalt": "hedgerow",
     }
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = _draw(chart)
-        figure.savefig(folder / f"{chart.name}.svg", metadata={"Date": None}, bbox_inches="tight")
-        figure.savefig(
-            folder / f"{chart.name}.pdf", metadata={"CreationDate": None}, bbox_inches="tight"
-        )
+        box = figure.get_tightbbox().padded(0.05)
+        for suffix, date in (("svg", "Date"), ("pdf", "CreationDate")):  # Undated: reruns match.
+            figure.savefig(
+                folder / f"{chart.name}.{suffix}", metadata={date: None}, bbox_inches=box
+            )
 
 
 def _draw(chart: Chart) -> Figure:
     figure = Figure(figsize=(3.3, 3.3 if chart.square else 2.6))
     axes = figure.subplots()
     title = "\n".join(filter(None, (_wrap(chart.title), chart.subtitle)))
-    axes.set_title(title, loc="left", fontsize=8, pad=22 if chart.counts else 8)
+    axes.set_title(title, loc="left", fontsize=9, pad=22 if chart.counts else 8)
     for axis, spec in ((axes.xaxis, chart.x), (axes.yaxis, chart.y)):
         axis.set_ticks(spec.ticks, [spec.text(tick) for tick in spec.ticks])
         axis.set_label_text(spec.label)
@@ -51,7 +53,7 @@ def _draw(chart: Chart) -> Figure:
     if chart.guide:
         axes.plot(*zip(*chart.guide, strict=True), color=_GREY, linewidth=0.8, linestyle="--")
     for x, line, text in chart.counts:
-        axes.text(x, 1.025 + 0.045 * line, text, ha="center", fontsize=6.5, color=_GREY)
+        axes.text(x, 1.025 + 0.045 * line, text, ha="center", fontsize=7, color=_GREY)
     handles = [_draw_series(axes, series) for series in chart.series]
     if chart.series[0].label:
         # Labels are passed here, since matplotlib hides any that it finds starting with "_".

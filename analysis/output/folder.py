@@ -9,7 +9,11 @@ from analysis.report import Report
 from analysis.tables import write_csv
 
 
-def write_folder(report: Report, folder: Path, *, title: str) -> None:
+def write_folder(report: Report, folder: Path, *, title: str, source: Path | None = None) -> None:
+    """`source` is the analysed file, which is never written over."""
+    targets = ["report.json", "report.xlsx", *(f"csv/{name}.csv" for name in sheets.COLUMNS)]
+    if source and source.resolve() in [(folder / name).resolve() for name in targets]:
+        raise InputError(f"--out {folder} would write over {source}. Choose another folder.")
     try:
         _write(report, folder, title)
     except OSError as error:

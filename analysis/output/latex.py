@@ -49,9 +49,9 @@ def render_table(table: Table, report: Report) -> str:
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}[tbp]",
-        r"\centering\small",
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escape(f'{table.title}. {table.caption}{rehearsal}')}{notes}}}",
-        rf"\label{{tab:{table.name}}}",
+        rf"\label{{tab:{table.name}}}\medskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",

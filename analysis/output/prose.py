@@ -161,8 +161,11 @@ def _source(report: Report, key: str) -> str:
         "simulated": "from a simulated reader" + (f" (“{sample.name}”)" if sample.name else ""),
         "model": "from the model itself",
     }[sample.kind]
-    if sample.kind in ("human", "scripted") and not any(r.kind == key for r in report.readers):
-        who = "from unnamed " + ("people" if key == "human" else "scripted readers")
+    if sample.kind in ("human", "scripted") and sample.unnamed:
+        who = "from people" if key == "human" else "from scripted readers (a rehearsal, not people)"
+        who += (
+            f" ({sample.unnamed:,} with no reader recorded, each treated as a different reader’s)"
+        )
     return f"{count(sample.forecasts, 'forecast')} on {count(sample.questions, 'question')} {who}"
 
 

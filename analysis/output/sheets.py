@@ -16,7 +16,7 @@ from analysis.stats.readers import ReaderFigures
 
 _WHERE = ["split", "split_value", "policy", "readers"]
 _ESTIMATE = ["measure", "value", "low", "high", "reason"]
-_COLUMNS = {
+COLUMNS = {
     "measures": [*_WHERE, "n", *_ESTIMATE, "flags"],
     "differences": [*_WHERE, "against", "comparisons", *_ESTIMATE],
     "reliability": [*_WHERE, "n", "confidence", "value", "low", "high"],
@@ -30,7 +30,7 @@ Row = dict[str, Any]
 
 def sheets(report: Report) -> dict[str, pd.DataFrame]:
     document = json.loads(report.to_json())
-    rows: dict[str, list[Row]] = {name: [] for name in _COLUMNS}
+    rows: dict[str, list[Row]] = {name: [] for name in COLUMNS}
     parts = [("", "", document)]
     for column, values in document["splits"].items():
         parts += [(column, value, part) for value, part in values.items()]
@@ -47,7 +47,7 @@ def sheets(report: Report) -> dict[str, pd.DataFrame]:
             columns=columns,
             dtype=object,
         )
-        for name, columns in _COLUMNS.items()
+        for name, columns in COLUMNS.items()
     }
 
 

@@ -210,7 +210,7 @@ def readers(report: Report) -> Table:
         "a reader’s work, not a verdict on it."
     )
     if len(report.readers) > _MOST_READERS:
-        caption += f" These are {_MOST_READERS} of {len(report.readers):,}; the JSON has them all."
+        caption += f" These are the first {_MOST_READERS}; the JSON, CSV and Excel files list more."
     header = ["Reader", "Out of line", "n", *_headings(columns)]
     table = Table("readers", "Each reader", caption, header, labels=2)
     for reader in sorted(report.readers, key=lambda r: not r.out_of_line)[:_MOST_READERS]:

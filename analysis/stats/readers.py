@@ -7,6 +7,7 @@ import pandas as pd
 
 MIN_FORECASTS = 10
 MIN_READERS = 5
+MOST_LISTED = 10_000  # Those out of line, then those with the most forecasts.
 OUTLYING = 3.5  # Robust standard deviations from the median reader.
 
 
@@ -57,6 +58,10 @@ def reader_figures(rows: pd.DataFrame, kind: str, *, readers_answered: bool) -> 
         for reader, score in _outliers(relative[column], rows["reader"]).items():
             if note := high if score > 0 else low:
                 notes.setdefault(str(reader), []).append(note)
+    if len(counts) > MOST_LISTED:
+        priority = counts["size"] + counts.index.isin(notes) * len(rows)
+        listed = priority.nlargest(MOST_LISTED).index.sort_values()
+        counts, means = counts.loc[listed], means.loc[listed]
     figures = means.astype(object).where(means.notna(), None).to_dict("records")
     return [
         ReaderFigures(

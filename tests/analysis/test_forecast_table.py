@@ -1,0 +1,154 @@
+import pandas as pd
+import pytest
+
+from analysis.errors import InputError
+from analysis.forecast_table import read_forecasts
+from analysis.report import analyze
+from analysis.tables import write_csv
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(text, **options):
+        (tmp_path / "f.csv").write_text(text, encoding="utf-8")
+        return read_forecasts(tmp_path / "f.csv", **options)
+
+    return run
+
+
+def confidences(*cells):
+    return "confidence;correct\n" + "".join(f"{cell};1\n" for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["0.7", "1", "0"], [0.7, 1, 0]),
+        (["0,7", ",3", "7e-1"], [0.7, 0.3, 0.7]),
+        (["70", "1", "0.5", "33.3"], [0.7, 0.01, 0.005, 0.333]),
+        (["70%", "1 %", "0,5%"], [0.7, 0.01, 0.005]),
+        (["70%", "0.3", "1"], [0.7, 0.3, 1]),
+        (["70%", "5"], [0.7, 0.05]),
+    ],
+)
+def test_the_scale_is_decided_for_the_whole_column(read, cells, expected):
+    assert read(confidences(*cells))["confidence"].tolist() == expected
+
+
+def test_the_scale_option_settles_an_ambiguous_column(read):
+    with pytest.raises(InputError, match=r"row 2: .*ambiguous.*--scale"):
+        read(confidences(7, 10, 0))
+    assert read(confidences(7, 10, 0), scale=10)["confidence"].tolist() == [0.7, 1, 0]
+
+
+def test_outcomes_may_be_words(read):
+    table = read(
+        "Confidence,Correct\n" + "".join(f"1,{y}\n" for y in ("TRUE", "no", " Yes", "0.0"))
+    )
+    assert table["correct"].tolist() == [1, 0, 1, 0]
+    assert set(table["policy"]) == {"all"}
+    assert set(table["reader_kind"]) == {"human"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (confidences(0.2, 0.9, 70), "f.csv, row 4: confidence is '70', which is above 1"),
+        (confidences(20, 170), "row 3: confidence is '170', which is above the top"),
+        (confidences(0.2, -0.1), "row 3: .* below 0"),
+        (confidences(0.2, "high", "inf"), r"row 3: confidence is 'high'.*\(2 rows"),
+        (confidences("70%", 1), "row 3: .* could be 1% or certainty"),
+        (confidences(0.2, ""), "row 3: confidence is empty.*--skip-incomplete"),
+        ("confidence,correct\n1,2\n", "row 2: correct is '2'"),
+        ("confidence,correct,reader_kind\n1,1,robot\n", "row 2: reader_kind is 'robot'"),
+        ("p,correct\n1,1\n", "no 'confidence' column. Its columns are: p, correct.*--column"),
+        ("confidence,correct\n", "no forecasts"),
+    ],
+)
+def test_a_bad_cell_is_named(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_incomplete_rows_can_be_left_out_and_are_counted(read):
+    report = analyze(read(confidences(0.2, "", "NA"), skip_incomplete=True))
+    assert report.samples["human"].forecasts == 1
+    assert [(e.reason, e.forecasts) for e in report.exclusions] == [("`confidence` is empty", 2)]
+
+
+def test_other_layouts_are_read_through_a_mapping(read):
+    text = "P(right),correct,Graded OK\n0.4,Paris,yes\n"
+    table = read(text, columns={"confidence": "P(right)", "correct": "Graded OK"})
+    assert table[["confidence", "correct"]].to_numpy().tolist() == [[0.4, 1]]
+    with pytest.raises(InputError, match="has no column 'q'"):
+        read(text, columns={"confidence": "q"})
+
+
+def test_analysing_an_export_reproduces_the_report(study, tmp_path):
+    answers = ["=1+1", "'=x", "NA", "None", "007", "-", 'a "b",\nc', " padded "]
+    table = study[:80].assign(answer=answers * 10, no_answer=[1] + [0] * 79)
+    table = table.replace({"policy": {"bold": "+bold"}})
+    table.loc[0, "confidence"] = float("nan")
+    with (tmp_path / "export.csv").open("w", encoding="utf-8", newline="") as stream:
+        write_csv(table, stream)
+    again = read_forecasts(tmp_path / "export.csv")
+    assert again["answer"].tolist() == answers * 10
+    assert analyze(again).to_json() == analyze(table).to_json()
+
+
+def write(folder, name, **columns):
+    folder.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(columns).to_csv(folder / name, index=False)
+    return folder / name
+
+
+def write_verdicts(folder):
+    return write(
+        folder,
+        "semantic_equivalence.csv",
+        question_id=["a", "b", "c"],
+        generated_paragraph=["Paris", "Lyon", ""],
+        interpretation__semantic_equivalence=["Yes", "No", "No"],
+    )
+
+
+def test_reference_results_take_the_top_candidate_and_ignore_the_gold_row(tmp_path):
+    write(
+        tmp_path / "lc_rl",
+        "probability_forecasts.csv",
+        question_id=["a", "a", "a", "b", "b", "c"],
+        interpretation__forecast_probs=[0.95, 0.2, 0.7, 0.0, 0.6, 0.1],
+    )
+    table = read_forecasts(write_verdicts(tmp_path / "lc_rl"))
+    assert table["confidence"].tolist()[:2] == [0.7, 0.6]
+    assert table["no_answer"].tolist() == [False, False, True]
+    assert table["correct"].tolist() == [1, 0, 0]
+
+    write_verdicts(tmp_path / "icl")  # No forecasts: a system that states no confidence.
+    policies = analyze(read_forecasts(tmp_path)).policies
+    assert policies["icl"].readers["simulated"].ece.value == pytest.approx(2 / 3)
+    assert policies["lc_rl"].readers["simulated"].ece.value == pytest.approx((0.3 + 0.6 + 1) / 3)
+
+
+def test_reference_biographies_give_a_row_for_each_claim(tmp_path):
+    claims = [{"core_claim": "Born 1815", "probability": 0.8}, {"classification": "Direct"}]
+    checks = [{"Final Answer": "Supported"}, {"Final Answer": "Not Supported"}]
+    path = write(
+        tmp_path,
+        "fact_checker.csv",
+        entity=["Ada", "Bo"],
+        interpretation__claim_uncertainty_filter=[repr(claims), ""],
+        interpretation__uncertainty_fact_checker=[repr(checks), ""],
+    )
+    table = read_forecasts(path)
+    assert table[["confidence", "correct"]].to_numpy()[:2].tolist() == [[0.8, 1], [1, 0]]
+    assert table["excluded"].tolist() == ["", "", "no checked claims"]
+
+
+def test_reference_cells_are_never_evaluated(tmp_path):
+    marker = tmp_path / "ran"
+    cell = f"[open({str(marker)!r}, 'w')]"
+    path = write(tmp_path, "fact_checker.csv", entity=["Ada"], interpretation__fact_checker=[cell])
+    with pytest.raises(InputError, match=r"row 2: .* not a list of plain values"):
+        read_forecasts(path)
+    assert not marker.exists()

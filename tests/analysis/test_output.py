@@ -1,0 +1,134 @@
+import json
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from analysis.errors import InputError
+from analysis.html import render_html
+from analysis.output import latex, prose
+from analysis.output.folder import write_folder
+from analysis.output.terminal import render_text
+from analysis.report import Settings, analyze
+from analysis.tables import read_table, unguard
+
+AWKWARD = "=1+1 </td><script>$x_1$ & 5% \\input{a} \x1b[31m"
+
+
+def report_of(table, **settings):
+    return analyze(table, Settings(resamples=200, **settings))
+
+
+@pytest.fixture(scope="module")
+def awkward(study):
+    people = study[study["reader_kind"] == "human"]
+    return report_of(people.replace({"policy": {"bold": AWKWARD}}), by=("topic",))
+
+
+@pytest.fixture(scope="module")
+def folder(awkward, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report")
+    write_folder(awkward, path, title="Pilot")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("rows", "headline"),
+    [
+        ("correct >= 0", "People were better calibrated under “hedged” than under “bold”."),
+        ("policy == 'bold'", "People were overconfident."),
+        ("policy == 'hedged'", "People were not detectably miscalibrated."),
+        ("policy == 'bold' and reader == 'offline'", "The simulated reader was overconfident."),
+        ("question_id == 'q1'", "There are too few forecasts to draw a conclusion."),
+        ("correct < 0", "No forecasts to analyse yet."),
+    ],
+)
+def test_the_finding_says_what_the_data_support(study, rows, headline):
+    assert prose.finding(report_of(study.query(rows))).headline == headline
+
+
+def test_equal_policies_get_no_winner(study):
+    hedged = study[study["policy"] == "hedged"]
+    twins = pd.concat([hedged, hedged.assign(policy="twin")])
+    assert "not clearly better" in prose.finding(report_of(twins)).headline
+
+
+def test_a_rehearsal_is_marked_in_every_form(study):
+    report = report_of(study[:16].replace({"reader_kind": {"human": "scripted"}}))
+    assert prose.REHEARSAL in render_html(report, title="t")
+    assert prose.REHEARSAL in render_text(report)
+    assert "a rehearsal, not people" in prose.methods(report)
+
+
+def test_users_text_stays_text_in_the_page_and_the_terminal(awkward):
+    page = render_html(awkward, title="<b>", links=[("<i>", '/a?b="c"')])
+    assert "&lt;/td&gt;&lt;script&gt;" in page
+    assert '<a href="/a?b=&#34;c&#34;">&lt;i&gt;</a>' in page
+    for banned in ("<script", "<h1><b>", " style=", "http", "src="):
+        assert banned not in page
+    assert "\x1b" not in render_text(awkward)
+
+
+def test_csv_and_excel_hold_the_jsons_numbers_and_no_formula(folder):
+    ece = json.loads((folder / "report.json").read_text())["policies"][AWKWARD]["human"]["ece"]
+    row = read_table(folder / "csv/measures.csv").query("measure == 'ece'").iloc[0]
+    assert row["policy"].startswith("'=")
+    assert unguard(row["policy"]) == AWKWARD
+    assert {key: float(row[key]) for key in ece} == ece
+
+    book = openpyxl.load_workbook(folder / "report.xlsx")
+    cells = next(cells for cells in book["measures"].iter_rows() if cells[5].value == "ece")
+    assert cells[2].value.startswith("=1+1 ")
+    assert cells[6].value == ece["value"]
+    assert not any(c.data_type == "f" for sheet in book for cells in sheet for c in cells)
+
+
+def test_each_figure_is_written_as_svg_and_pdf(folder):
+    drawings = sorted((folder / "figures").glob("*.svg"))
+    kinds = [path.name.split("-")[0] for path in drawings]
+    assert kinds == ["frontier", "histogram", "histogram", "reliability", "reliability", "valve"]
+    for path in drawings:
+        assert ElementTree.parse(path).getroot().tag.endswith("svg")
+        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_latex_escapes_every_special_character(folder):
+    assert latex.escape(r"[a_b] & 5% \x{y} #$^~ --") == (
+        r"{[}a\_b] \& 5\% \textbackslash{}x\{y\} \#\$\textasciicircum{}\textasciitilde{} -{}-"
+    )
+    table = (folder / "latex/calibration.tex").read_text()
+    assert r"\toprule" in table
+    assert r"\input" not in table
+
+
+def test_the_analysed_file_is_never_written_over(awkward, tmp_path):
+    with pytest.raises(InputError, match="would write over"):
+        write_folder(awkward, tmp_path, title="t", source=tmp_path / "report.xlsx")
+
+
+def test_the_command_prints_json_alone_and_writes_the_folder(hedgerow, tmp_path):
+    (tmp_path / "f.csv").write_text("Pilot\nP;OK\n25%;yes\n30%;no\n")
+    mapping = ("--column", "confidence=P", "--column", "correct=OK")
+    done = hedgerow("analyze", "f.csv", "--json", "--out", "out", "--seed", 5, *mapping)
+    report = json.loads(done.stdout)
+    assert report["policies"]["all"]["human"]["ece"]["value"] == 0.525
+    assert report["settings"]["seed"] == 5
+    assert (tmp_path / "out/report.json").read_text() == done.stdout
+
+
+def test_the_command_exits_2_on_bad_input(hedgerow, tmp_path):
+    (tmp_path / "f.csv").write_text("confidence,correct\n0.5,1\nsure,0\n")
+    done = hedgerow("analyze", "f.csv")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == "Error: f.csv, row 3: confidence is 'sure', which is not a number.\n"
+
+
+def test_help_and_the_page_load_only_what_they_need():
+    code = (
+        "import sys, analysis.cli; assert 'numpy' not in sys.modules\n"
+        "import analysis.html; assert not {'matplotlib', 'scipy.stats'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
