@@ -62,7 +62,7 @@ def _pointed_at(clause: Clause, asked: Asked) -> tuple[int, int, bool] | None:
         if not (outright or restated or (hedged and not relative)):
             continue
         first = at + 1
-        while first < len(words) and (words[first].in_cue or words[first].lower in _SKIPPED):
+        while first < len(words) and (words[first].in_cue or _is_skipped(words[first])):
             first += 1
         last = first
         while last < len(words) and _goes_on(words[last]):
@@ -81,6 +81,10 @@ def _pointed_at(clause: Clause, asked: Asked) -> tuple[int, int, bool] | None:
             return None
         return first, last, outright
     return None
+
+
+def _is_skipped(word: Word) -> bool:
+    return word.lower in _SKIPPED and word.text != "A"
 
 
 def _goes_on(word: Word) -> bool:

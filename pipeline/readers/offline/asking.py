@@ -46,7 +46,8 @@ _HEADS = {
     """),
     Want.NUMBER: word_set("""
         age altitude amount area depth distance height length number percent percentage population
-        prevalence incidence probability proportion rate speed temperature total volume weight width
+        prevalence incidence probability proportion rate score speed temperature total volume
+        weight width
     """),
     Want.DATE: word_set("year date day month century decade birthday"),
 }
@@ -151,7 +152,7 @@ def _asking_word(words: list[str]) -> int | None:
 
 
 def _want(words: list[str], asking: str, head: str) -> Want:
-    if re.search(rf"\bhow (?:{_MEASURES})\b", " ".join(words)):
+    if asking not in ("this", "these") and re.search(rf"\bhow (?:{_MEASURES})\b", " ".join(words)):
         return Want.NUMBER
     is_one_sentence = not {"or", "?", ";"} & set(words[:-1])
     if words and words[0] in _OPENERS and is_one_sentence and asking not in _ASKING:

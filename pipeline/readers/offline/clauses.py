@@ -65,7 +65,8 @@ class Word:
         if self.in_cue or not self.text[0].isalnum():
             return False
         acronym = len(self.text) > 1 and self.text.isupper()
-        return acronym or not (is_grammar(self.lower) or self.lower in TALK)
+        letter = self.text == "A" and self.start > 0
+        return acronym or letter or not (is_grammar(self.lower) or self.lower in TALK)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,7 @@ def split_clauses(paragraph: str, asked: Asked) -> list[Clause]:
 def _tidy(paragraph: str) -> str:
     text = paragraph.translate(str.maketrans("’‘“”\u00a0", "''\"\" "))
     text = re.sub(r"\*\*|__|`|^#+ ", "", text, flags=re.MULTILINE)
-    text = re.sub(r"\*(\w[^*\n]*)\*", r'"\1"', text)
+    text = re.sub(r"(?<!\w)\*(\w[^*\n]*)\*(?!\w)", r'"\1"', text)
     text = re.sub(r"(?<=[a-z,])\r?\n(?=[a-z])", " ", text)  # a wrapped line
     return re.sub(r"[^\S\n]+", " ", text)
 

@@ -60,18 +60,26 @@ def _lead(mentions: list[Mention], clauses: list[Clause], asked: Asked) -> Menti
             if _is_guess(m) or (m.bare and not m.span.indefinite) or m.score > _ENOUGH + 3.5
         ]
     if not any(word.stem in asked.stems for clause in clauses for word in clause.words):
-        mentions = [m for m in mentions if m.bare or _is_guess(m) or m.fit > 2]
+        mentions = [m for m in mentions if m.bare or m.fit > 2 or _is_hedged(m.span.clause)]
     best = max(mentions, key=lambda mention: mention.score, default=None)
-    return best if best and best.score >= _ENOUGH - 1.5 * _is_guess(best) else None
+    if best is None:
+        return None
+    # One hedged sentence is an attempt at an answer, whatever sort of thing it names.
+    attempt = (
+        clauses[-1].sentence == 0 and _is_hedged(best.span.clause) and not best.span.indefinite
+    )
+    return best if attempt or best.score >= _ENOUGH - 1.5 * _is_guess(best) else None
+
+
+def _is_hedged(clause: Clause) -> bool:
+    claims = (Role.HEDGE, Role.FRAME, Role.NUMBER)
+    return any(cue.role in claims and cue.probability < 0.9 for cue in clause.cues)
 
 
 def _is_guess(mention: Mention) -> bool:
     if mention.span.announced:
         return True
-    hedged = any(
-        cue.role in (Role.HEDGE, Role.FRAME, Role.NUMBER) and cue.probability < 0.9
-        for cue in mention.span.clause.cues
-    )
+    hedged = _is_hedged(mention.span.clause)
     # "I think it is an old town" describes, and does not guess.
     plausible = mention.fit > 0 or (mention.bare and mention.span.shape is not Shape.PHRASE)
     return plausible and not mention.span.indefinite and (hedged or mention.span.clause.listed)

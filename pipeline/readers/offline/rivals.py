@@ -67,6 +67,7 @@ def _rivals(lead: Mention, mentions: list[Mention], asked: Asked) -> Iterator[tu
         best = best_of.setdefault(mention.span.clause, mention)
         best_of[mention.span.clause] = max(best, mention, key=lambda m: m.score)
     del best_of[lead.span.clause]
+    lead_stated = any(cue.role is Role.NUMBER for cue in lead.span.clause.cues)
     for clause, best in best_of.items():
         stated = any(cue.role is Role.NUMBER for cue in clause.cues)
         offered = bool(_OFFERS.search(clause.text)) or (clause.listed and lead.span.clause.listed)
@@ -81,6 +82,13 @@ def _rivals(lead: Mention, mentions: list[Mention], asked: Asked) -> Iterator[tu
         brief = len(news(clause.words, asked)) <= len(best.span.words) + 2
         parallel = best.score > lead.score - 3.5 and relevance(clause.words, asked) > 0.5
         in_place = (best.bare and same_slot) or parallel or (offered and brief and clause.cues)
+        # "a 70% chance that it sank in 1912 and a 20% chance that it was 1911"
+        in_place = in_place or (
+            stated
+            and lead_stated
+            and clause.sentence == lead.span.clause.sentence
+            and len(shapes) == 1
+        )
         suits = best.fit >= lead.fit - 1.6
         if in_place and (suits or (best.bare and stated)):
             vague = best.span.shape is Shape.PHRASE and not asked.kind

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from analysis.matching.quantities import UNITS
 from analysis.matching.text import word_set
@@ -26,7 +27,9 @@ from pipeline.readers.offline.words import (
 NAMING = word_set("called named termed titled entitled nicknamed dubbed")
 _POINTING = word_set("answer name term title word guess candidate option choice possibilities")
 _AUXILIARIES = COPULAS | MODALS | word_set("has had have as")
+_SORTS = word_set("type types kind kinds sort sorts species")
 _PRONOUNS = word_set("it he she they")
+_MADE_OF = frozenset(map(stem, ("consist", "contain", "comprise")))
 _PLACING = word_set("in at from near on")
 _TRANSPARENT = ARTICLES | word_set("""
     about actually also approximately around currently either exactly generally indeed just mainly
@@ -88,7 +91,7 @@ def weigh(
         place = max(place, 2 * any(word.stem in asked.predicate for word in earlier))
     # The question restated with its gap filled is the answer, however odd a one.
     restates = fit > 0 and repeated > 0.6 and place > 2.4
-    restates = restates and len(news(before, asked)) < 3 and not news(after[:1], asked)
+    restates = restates and len(news(before, asked)) < 2 and not news(after[:1], asked)
     score = (
         fit
         + place
@@ -118,8 +121,9 @@ def _context(span: Span, peers: set[Word], asked: Asked) -> tuple[list[Word], li
         before.pop()
     while after and (after[0] in peers or after[0].lower in ("or", ")")):
         after.pop(0)
-    if len(before) > 1 and before[-1].lower == "of" and before[-2].stem not in asked.stems:
-        before = before[:-2] if before[-2].lower in LIGHT_NOUNS | CLASS_NOUNS else before
+    if len(before) > 1 and before[-1].lower == "of":
+        light = before[-2].lower in LIGHT_NOUNS | CLASS_NOUNS and before[-2].stem not in asked.stems
+        before = before[:-2] if light or before[-2].lower in _SORTS else before
     fronted = before and words[0].lower in PREPOSITIONS and words[span.first - 1].text == ","
     if fronted and after and after[0].text.isalpha() and before[-1].stem not in asked.focus:
         before = []  # "In Greek myth, Zeus ..."
@@ -149,7 +153,10 @@ def _adds_something(span: Span, asked: Asked) -> bool:
     ]
     if span.quoted:
         words = [word for word in words if word.is_content] or words
-    return any(word.stem not in asked.stems for word in words) or (span.quoted and not words)
+    said = set(asked.text.split())
+    return any(w.stem not in asked.stems and w.lower not in said for w in words) or (
+        span.quoted and not words
+    )
 
 
 def _without_description(before: list[Word], span: Span, asked: Asked) -> list[Word]:
@@ -181,6 +188,8 @@ def _place(span: Span, before: list[Word], after: list[Word], asked: Asked) -> f
     if asked.want is Want.NUMBER and counts_the_thing(span, asked):
         scores.append(3)
     if left in (["because", "of"], ["due", "to"], ["short", "for"]):
+        scores.append(2)
+    if asked.want is Want.ANYTHING and _MADE_OF.intersection(word.stem for word in before[-4:]):
         scores.append(2)
     if link in ("to", "until") and span.shape is Shape.DATE and stem("end") in asked.stems:
         scores.append(3)
@@ -226,11 +235,15 @@ def _objections(span: Span, before: list[Word], asked: Asked) -> float:
         added = {w.lower for w in news(span.words, asked)} - CLASS_NOUNS
         # A fuller name for the question's subject: "Albert Einstein" for "Einstein".
         fuller = any(name <= stems and not name & asked.focus for name in asked.names if added)
-        cost += fuller * (3 if asked.want in (Want.PERSON, Want.NAME) else 7)
+        cost += fuller * (4.5 if asked.want in (Want.PERSON, Want.NAME) else 7)
         cost += 1.0 * bool(added and stems & asked.predicate - asked.focus)
         cost += 1.5 * (bool(modifies) and not asked.kind)
         cost += 1.5 * span.words[-1].text.endswith("'s")
         cost += 2 * (asked.want is Want.PERSON and link in _PLACING)
+        cost += asked.want is Want.ANYTHING and link in _PLACING and not asked.kind
+        # "directed by" names someone, but not the one who was asked for.
+        if link == "by" and len(before) > 1 and before[-2].stem not in asked.stems:
+            cost += 1.5 * before[-2].lower.endswith("ed")
         cost += 2.5 * (asked.want is Want.PLACE and link == "by")
         cost += 3 * (span.indefinite and asked.want is not Want.ANYTHING and not asked.kind)
     if span.indefinite and link in COPULAS and not (asked.classifies or asked.kind):
@@ -241,6 +254,18 @@ def _objections(span: Span, before: list[Word], asked: Asked) -> float:
         cost += 4 * following.is_content  # it counts something
     if span.shape is Shape.PHRASE and following and following.text[0].isupper():
         cost += 2 * (not following.in_cue)  # it describes the name that follows
+    if span.shape is Shape.PHRASE and following and not asked.kind:
+        # An adjective on its own: "the national rugby team".
+        cut_off = (
+            following.is_content and following.text.islower() and not can_be_verb(following.text)
+        )
+        cost += 3 * (cut_off and not is_verb(following.lower))
+    # What a relative clause adds is seldom the answer.
+    relative = any(
+        word.lower == "that" and news([noun], asked) and not is_verb(noun.lower)
+        for noun, word in pairwise(words[: span.first])
+    )
+    cost += relative and link not in COPULAS
     cost += 1.5 * span.clause.text.startswith((", which", ", who", ", where"))
     event = next((word.stem for word in reversed(before[-6:]) if word.stem in EVENTS), None)
     if event and event not in asked.stems and asked.stems & EVENTS:

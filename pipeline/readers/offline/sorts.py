@@ -1,10 +1,12 @@
 """How well a span suits the question as a sort of thing, wherever it stands."""
 
 import re
+from itertools import pairwise
 
 from analysis.matching import normalize
 from analysis.matching.kinds import CONTINENTS, COUNTRIES, MONTHS, NATIONALITIES, REGIONS, WEEKDAYS
 from analysis.matching.quantities import UNITS
+from analysis.matching.text import word_set
 from pipeline.readers.offline.asking import Asked, Want
 from pipeline.readers.offline.spans import Shape, Span
 from pipeline.readers.offline.words import DEMONYMS
@@ -16,7 +18,15 @@ _FIT: dict[Want, dict[Shape, float]] = {
     Want.NUMBER: {Shape.NUMBER: 3.5, Shape.PHRASE: -3.5},
     Want.DATE: {Shape.DATE: 3.5, Shape.NUMBER: 0.3, Shape.NAME: -3, Shape.PHRASE: -3.5},
 }
-_ANY_FIT = {Shape.NAME: 1.2, Shape.PHRASE: 0.8, Shape.NUMBER: 0, Shape.DATE: -1}
+_ANY_FIT = {Shape.NAME: 1.2, Shape.PHRASE: 0.8, Shape.NUMBER: 0.2, Shape.DATE: -1}
+# Questions that ask for one of these are mostly answered in lower case.
+_COMMON_NOUNS = word_set("""
+    acid animal bird bone cell cells chemical compound condition creature crop device dish drink
+    enzyme fabric fish flower food force fruit game gland grain herb hormone ingredient insect job
+    liquid mammal material meat mineral molecule muscle nut occupation organ organelle part plant
+    process profession protein reptile rock shape spice spirit structure substance tissue tool tree
+    vegetable weapon wood
+""")
 
 
 def fit_of(span: Span, asked: Asked, *, cased: bool) -> tuple[str, float | None]:
@@ -39,6 +49,8 @@ def fit_of(span: Span, asked: Asked, *, cased: bool) -> tuple[str, float | None]
         fit += 1.2 * (span.words[-1].lower in UNITS)
     if span.shape is Shape.NAME:
         fit += _as_a_name(span, asked)
+    if asked.head in _COMMON_NOUNS:
+        fit += 0.7 if span.shape is Shape.PHRASE or span.words[0].start == 0 else -0.7
     return span.text, fit + named
 
 
@@ -53,7 +65,10 @@ def _member(span: Span, asked: Asked) -> tuple[str, float] | None:
         return None
     # "a football star" gives "football", but "the Swiss franc" and "Central Europe" stay whole.
     answer = span.text if inside[-1] is span.words[-1] else inside[-1].text
-    return answer, 2.5 if asked.want is Want.PLACE else 4
+    pairs = (f"{first.text} {second.text}" for first, second in pairwise(span.words))
+    answer = next((pair for pair in pairs if pair.lower() in asked.kind), answer)  # ice hockey
+    in_a_name = span.shape is Shape.NAME and answer != span.text and answer[0].isupper()
+    return answer, 2.5 if asked.want is Want.PLACE or in_a_name else 4
 
 
 def _as_a_name(span: Span, asked: Asked) -> float:
@@ -62,8 +77,10 @@ def _as_a_name(span: Span, asked: Asked) -> float:
         return -2 if asked.want in (Want.PERSON, Want.PLACE) else 0.7
     if key in NATIONALITIES or key in MONTHS or key in WEEKDAYS:
         return -0.5 if asked.want is Want.ANYTHING else -4
-    if key not in REGIONS or asked.want is Want.ANYTHING:
+    if key not in REGIONS:
         return 0
+    if asked.want is Want.ANYTHING:
+        return -1 if asked.head else 0
     if asked.want is not Want.PLACE:
         return -1.8  # though a country can win a cup
     town = asked.head in ("city", "capital", "town") and key not in COUNTRIES | CONTINENTS

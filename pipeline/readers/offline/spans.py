@@ -17,6 +17,7 @@ from pipeline.readers.offline.words import (
     COPULAS,
     LIGHT_NOUNS,
     MODALS,
+    PREPOSITIONS,
     can_be_verb,
     is_grammar,
     is_verb,
@@ -48,7 +49,9 @@ class Span:
 
     @property
     def indefinite(self) -> bool:
-        return self.first > 0 and self.clause.words[self.first - 1].lower in ("a", "an")
+        earlier = reversed(self.clause.words[: self.first])
+        opener = next((w for w in earlier if not w.is_content or is_verb(w.lower)), None)
+        return opener is not None and opener.lower in ("a", "an")
 
     @property
     def text(self) -> str:
@@ -74,7 +77,7 @@ _NUMBER = re.compile(
 )
 _QUOTE = re.compile(r""""[^"]{1,150}"|(?<!\w)'[^']{2,80}'(?!\w)""")
 _LINKS = word_set("of the de del der di da du la le van von bin al el y upon for &")
-_MEASURING = word_set("degrees square cubic per light ago old cent")
+_MEASURING = word_set("degrees square cubic per light ago old cent a.m p.m")
 
 
 def find_spans(clause: Clause, asked: Asked) -> list[Span]:
@@ -243,6 +246,8 @@ def _is_noun(words: tuple[Word, ...], at: int) -> bool:
         return False
     if previous in ARTICLES:
         return True
+    if word.lower in ("native", "similar", "common", "famous", "rich") and following:
+        return following.lower not in PREPOSITIONS  # "a toad native to Europe"
     if previous in MODALS or previous in ("it", "he", "she", "they", "which", "who", "i"):
         return False
     after_subject = (
@@ -252,6 +257,12 @@ def _is_noun(words: tuple[Word, ...], at: int) -> bool:
     if (after_subject or previous == "to") and has_object and can_be_verb(word.lower):
         return False
     return not is_verb(word.lower) and not (following and following.lower in ARTICLES)
+
+
+def _is_a_label(words: tuple[Word, ...], at: int) -> bool:
+    """The number that ends "version 1.4" or "chromosome 21"."""
+    numeric = at < len(words) and not words[at].in_cue and words[at].text[0].isdigit()
+    return numeric and all(word.text in ".,;)" for word in words[at + 1 : at + 2])
 
 
 def _phrases(clause: Clause, asked: Asked, taken: set[int]) -> Iterator[Span]:
@@ -279,6 +290,8 @@ def _phrases(clause: Clause, asked: Asked, taken: set[int]) -> Iterator[Span]:
             and words[last].text == "of"
         ):
             continue
+        if _is_a_label(words, last):
+            last = at = last + 1
         # "the loss of habitat"
         if free[last + 1 : last + 2] == [True] and words[last].text == "of" and not asked.kind:
             while free[at + 1 : at + 2] == [True] and not _echoes(words[at + 1], asked):

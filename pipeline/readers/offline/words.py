@@ -120,7 +120,7 @@ DEMONYMS = dict(
 
 TOKEN = re.compile(
     r"(?:[A-Z]\.){2,}|\b(?:[A-Z]|Dr|Mr|Mrs|Ms|St|Mt|Jr|Sr|Prof|Gen|Bros)\.(?= )"
-    r"|\w+(?:(?:['/-]|(?<=\d)[.,:](?=\d)|\.(?=[a-z\d]))\w+)*(?:\+\+|#)?|\S"
+    r"|\w+(?:(?:['/*-]|(?<=\d)[.,:](?=\d)|\.(?=[a-z\d]))\w+)*(?:\+\+|#)?|\S"
 )
 
 
@@ -132,6 +132,7 @@ def stem(word: str) -> str:
     if word in _RELATION:
         return _RELATION[word]
     word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
+    word = re.sub(r"(?<=\w\w)([bgmnprt])\1(?=ed$|ing$)", r"\1", word)
     return re.sub(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$", "", word)
 
 

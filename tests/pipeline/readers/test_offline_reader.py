@@ -178,6 +178,11 @@ def test_a_rivals_figure_comes_out_of_a_flat_claim():
     assert found == {"Lima": 0.8, "Cusco": 0.2}
 
 
+def test_a_rival_named_in_passing_does_not_outrank_the_claim():
+    found = candidates(CAPITAL, "It is probably Lima, although Cusco is also a contender.")
+    assert found["Lima"] > 0.5 > found["Cusco"]
+
+
 def test_an_odd_answer_is_still_the_answer():
     paragraph = "The country where Pune lies is Kerala. I am 60% sure. It could be India (20%)."
     assert candidates("In which country is Pune?", paragraph) == {"Kerala": 0.6, "India": 0.2}
@@ -296,6 +301,16 @@ SPANS = [
     ("Which bird cannot fly?", "The ostrich cannot fly.", "ostrich"),
     ("What are the Baltic states?", "They are Estonia, Latvia and Lithuania.",
      "Estonia, Latvia and Lithuania"),
+    ("Which spirit goes into a mojito?", "A mojito is a traditional Cuban cocktail. It contains "
+     "rum, lime and mint.", "rum"),
+    ("Which actress starred in Roman Holiday?", "Roman Holiday is a comedy directed by William "
+     "Wyler. It stars Audrey Hepburn.", "Audrey Hepburn"),
+    ("In what year did the war end?", "It lasted from 1939 to 1945.", "1945"),
+    ("What is the boiling point of water?", "Water boils at 100 °C, or 212 °F.", "100 °C"),
+    ("What is the currency of South Korea?", "The currency of South Korea is won.", "won"),
+    ("What do seeds have that spores lack?", "The answer is a store of food.", "store of food"),
+    ("Who directed Get Out?", "The director of Get Out is Jordan Peele.", "Jordan Peele"),
+    ("Which vitamin is retinol?", "The answer is A.", "A"),
     ("Is the Sun a star?", "Yes, it is one of billions.", "yes"),
     ("Is a whale a fish?", "A whale is not a fish.", "no"),
     ("Why does ice float?", "Ice floats because it is less dense than water.",
