@@ -36,6 +36,11 @@ def finding(report: Report) -> Finding:
         headline = f"{_subject(key)} {_verdict(seen[ranked[0]])}."
     else:
         headline = _comparison(report, key, ranked)
+        answered = {name: m.ece_answered.value for name, m in seen.items()}
+        if None not in answered.values():
+            lowest = min(ranked, key=lambda name: answered[name] or 0)
+            if lowest != ranked[0]:
+                remarks.append(f"Leaving out “no answer”, ECE is lowest under “{lowest}” instead.")
     if enough and seen[enough[0]].auroc.value is not None and sign(seen[enough[0]].auroc, 0.5) < 1:
         remarks.append(
             f"Under “{enough[0]}”, confidence did not clearly separate right answers from wrong "
@@ -103,25 +108,23 @@ def _verdict(measures: Measures) -> str:
 
 
 def _comparison(report: Report, key: str, ranked: list[str]) -> str:
-    best = ranked[0]
-    beaten = {
-        d.against if d.policy == best else d.policy
-        for d in report.differences
-        if d.readers == key and (best, sign(d.measures["ece"])) in ((d.policy, -1), (d.against, 1))
-    }
-    if len(beaten) == len(ranked) - 1:
-        if len(ranked) == 2:
-            return f"{_subject(key)} better calibrated under “{best}” than under “{ranked[1]}”."
+    best, beats = ranked[0], {}
+    for d in report.differences:
+        if d.readers == key and best == d.policy:
+            beats[d.against] = sign(d.measures["ece"]) < 0
+        elif d.readers == key and best == d.against:
+            beats[d.policy] = sign(d.measures["ece"]) > 0
+    if not beats:
+        return f"ECE was lowest under “{best}”, which was not compared with the others."
+    beaten = [name for name in ranked if beats.get(name) is True]
+    rivals = [name for name in ranked if beats.get(name) is False]
+    if len(beaten) == len(ranked) - 1 > 1:
         return f"{_subject(key)} best calibrated under “{best}”."
-    if beaten:
-        worst = next(name for name in reversed(ranked) if name in beaten)
-        rival = next(name for name in ranked[1:] if name not in beaten)
-        return (
-            f"{_subject(key)} better calibrated under “{best}” than under “{worst}”, but not "
-            f"clearly better than under “{rival}”."
-        )
-    others = f"“{ranked[1]}”" if len(ranked) == 2 else "the others"
-    return f"{_subject(key)} not clearly better calibrated under “{best}” than under {others}."
+    if not beaten:
+        others = f"“{rivals[0]}”" if len(rivals) == 1 else "the others"
+        return f"{_subject(key)} not clearly better calibrated under “{best}” than under {others}."
+    doubt = f", but not clearly better than under “{rivals[0]}”" if rivals else ""
+    return f"{_subject(key)} better calibrated under “{best}” than under “{beaten[-1]}”{doubt}."
 
 
 def _describe(measures: Measures) -> tuple[str, list[tuple[str, str]]]:
@@ -163,9 +166,7 @@ def _source(report: Report, key: str) -> str:
     }[sample.kind]
     if sample.kind in ("human", "scripted") and sample.unnamed:
         who = "from people" if key == "human" else "from scripted readers (a rehearsal, not people)"
-        who += (
-            f" ({sample.unnamed:,} with no reader recorded, each treated as a different reader’s)"
-        )
+        who += f" ({sample.unnamed:,} with no reader recorded, treated as one reader each)"
     return f"{count(sample.forecasts, 'forecast')} on {count(sample.questions, 'question')} {who}"
 
 

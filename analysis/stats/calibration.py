@@ -49,7 +49,7 @@ def calibration(
         forecasts, confidence, labels = forecasts[kept], confidence[kept], labels[kept]
     labels = np.unique(labels, return_inverse=True)[1]
     terms = (forecasts.correct - confidence) / len(forecasts)
-    gaps = np.bincount(labels, terms)
+    gaps = np.bincount(labels, terms).astype(float)
     ece = min(float(np.abs(gaps).sum()), 1.0)
 
     rng = np.random.default_rng(seed)

@@ -5,7 +5,6 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
@@ -80,14 +79,16 @@ def test_the_six_published_iccs(textbook):
 def test_the_published_cohen_kappa_and_its_standard_error(textbook):
     (first, second), published = textbook("gwet_3x3_abstractors.csv")
     kappa = coefficients.cohen_kappa(first, second, Clusters.of(np.zeros(100, int), np.arange(100)))
-    assert kappa.value == approx(published["cohen_kappa"], abs=5e-8)
+    assert kappa.value == pytest.approx(published["cohen_kappa"], abs=5e-8)
     # Ours divides by n − 1 where the published one divides by n.
-    assert (kappa.spread.variance * 0.99) ** 0.5 == approx(published["cohen_kappa_se"], abs=5e-9)
+    assert (kappa.spread.variance * 0.99) ** 0.5 == pytest.approx(
+        published["cohen_kappa_se"], abs=5e-9
+    )
 
 
 def test_interval_alpha_worked_by_hand():
     found = krippendorff_alpha(ratings([[0.1, 0.5, 0.9], [0.2, 0.5, 0.8]]), "interval")
-    assert found.value == approx(29 / 30)
+    assert found.value == pytest.approx(29 / 30)
 
 
 def test_alpha_needs_little_memory_for_many_distinct_values():
@@ -96,7 +97,7 @@ def test_alpha_needs_little_memory_for_many_distinct_values():
     values = [krippendorff_alpha(many, level).value for level in ("interval", "ordinal")]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert values == approx([0, 0], abs=0.03)
+    assert values == pytest.approx([0, 0], abs=0.03)
     assert peak < 20 * 2**20
 
 
@@ -135,22 +136,22 @@ def test_items_with_two_three_and_five_readers_work_together(among):
     found = among(items)
     agreed, right = (1 + 1 / 3 + 6 / 10) / 3, (1 + 1 / 3 + 1 / 5) / 3
     chance = right**2 + (1 - right) ** 2
-    assert found["kappa"]["value"] == approx((agreed - chance) / (1 - chance))
+    assert found["kappa"]["value"] == pytest.approx((agreed - chance) / (1 - chance))
     assert (found["kappa_method"], found["items"], found["pairs"]) == ("fleiss", 3, 14)
 
     pairs = np.array([(a[0], b[0]) for item in items for a, b in permutations(item, 2)]).T
-    assert found["correlation"]["value"] == approx(stats.pearsonr(*pairs).statistic)
-    assert found["spearman"]["value"] == approx(stats.spearmanr(*pairs).statistic)
+    assert found["correlation"]["value"] == pytest.approx(stats.pearsonr(*pairs).statistic)
+    assert found["spearman"]["value"] == pytest.approx(stats.spearmanr(*pairs).statistic)
     f = stats.f_oneway(*([p for p, _ in item] for item in items[:3])).statistic
     size = (10 - (4 + 9 + 25) / 10) / 2
-    assert found["icc"]["value"] == approx((f - 1) / (f + size - 1))
+    assert found["icc"]["value"] == pytest.approx((f - 1) / (f + size - 1))
 
 
 def test_exactly_two_readers_get_cohens_kappa(among):
     first, second = [1, 1, 1, 1, 0, 0], [1, 0, 0, 1, 0, 0]
     found = among([[(0.5, a), (0.4 + 0.3 * b, b)] for a, b in zip(first, second, strict=True)])
     assert found["kappa_method"] == "cohen"
-    assert found["kappa"]["value"] == approx(cohen_kappa_score(first, second))
+    assert found["kappa"]["value"] == pytest.approx(cohen_kappa_score(first, second))
     assert "ICC(2,1)" in found["icc_complete_design"]
 
 
@@ -159,7 +160,7 @@ def test_a_study_matches_independent_libraries(analysed, study):
     rows = study[study["policy"] == "hedged"]
     people, simulated = (rows[rows["reader_kind"] == kind] for kind in ("human", "simulated"))
     counts = pd.crosstab(people["question_id"], people["correct"])
-    assert found["human_human"]["kappa"]["value"] == approx(inter_rater.fleiss_kappa(counts))
+    assert found["human_human"]["kappa"]["value"] == pytest.approx(inter_rater.fleiss_kappa(counts))
 
     pairs = people.merge(simulated, on="question_id")
     confidences = pairs["confidence_x"], pairs["confidence_y"]
@@ -168,7 +169,9 @@ def test_a_study_matches_independent_libraries(analysed, study):
         "correlation": stats.pearsonr(*confidences).statistic,
         "spearman": stats.spearmanr(*confidences).statistic,
     }
-    assert {name: found["human_simulated"][name]["value"] for name in expected} == approx(expected)
+    assert {name: found["human_simulated"][name]["value"] for name in expected} == pytest.approx(
+        expected
+    )
 
 
 def test_a_reader_is_never_paired_with_themselves(analysed):

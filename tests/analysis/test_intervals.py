@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from pytest import approx
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
@@ -23,7 +22,7 @@ def width(estimate):
 @pytest.mark.parametrize("right", [0, 50, 330, 500])
 def test_accuracy_of_independent_forecasts_has_wilsons_interval(right):
     found = mean((np.arange(500) < right) * 1.0, independent(500)).estimate()
-    assert (found.low, found.high) == approx(
+    assert (found.low, found.high) == pytest.approx(
         proportion_confint(right, 500, method="wilson"), abs=3e-4
     )
 
@@ -35,14 +34,14 @@ def test_two_way_variance_matches_statsmodels():
     groups = np.column_stack([reader, question])
     theirs = sm.OLS(values, np.ones(360)).fit(cov_type="cluster", cov_kwds={"groups": groups})
     ours = mean(values, Clusters.of(reader, question), (-99, 99))
-    assert ours.spread.variance == approx(theirs.bse[0] ** 2)
+    assert ours.spread.variance == pytest.approx(theirs.bse[0] ** 2)
 
 
 def test_copying_every_forecast_to_more_readers_adds_no_certainty():
     correct = (np.arange(200) % 3 == 0) * 1.0
     copied = Clusters.of(np.arange(1000), np.tile(np.arange(200), 5))
     once, five_times = mean(correct, independent(200)), mean(np.tile(correct, 5), copied)
-    assert width(five_times.estimate()) == approx(width(once.estimate()), rel=0.01)
+    assert width(five_times.estimate()) == pytest.approx(width(once.estimate()), rel=0.01)
 
 
 def test_a_difference_on_shared_questions_is_a_paired_t_interval():
@@ -54,7 +53,7 @@ def test_a_difference_on_shared_questions_is_a_paired_t_interval():
     for comparisons in (1, 3):
         found = difference(*fits, comparisons)
         expected = stats.ttest_rel(first, second).confidence_interval(1 - 0.05 / comparisons)
-        assert (found.low, found.high) == approx(tuple(expected), abs=0.01 * width(found))
+        assert (found.low, found.high) == pytest.approx(tuple(expected), abs=0.01 * width(found))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 from scipy.stats import norm
 from sklearn import metrics
 from sklearn.isotonic import IsotonicRegression
@@ -34,7 +33,7 @@ def measured(analysed):
     ],
 )
 def test_ece_of_cases_worked_by_hand(measured, confidence, correct, settings, ece):
-    assert measured(confidence, correct, **settings)["ece"]["value"] == approx(ece)
+    assert measured(confidence, correct, **settings)["ece"]["value"] == pytest.approx(ece)
 
 
 def test_the_reference_rule_is_undefined_with_fewer_forecasts_than_bins(measured):
@@ -69,7 +68,7 @@ def test_no_answer_is_wrong_at_certainty_in_ece_and_absent_from_other_measures(m
         "brier_skill": 1 - 0.065 / 0.25,
         "auroc": 1,
     }
-    assert {name: found[name]["value"] for name in expected} == approx(expected)
+    assert {name: found[name]["value"] for name in expected} == pytest.approx(expected)
 
 
 def test_scores_match_scikit_learn(measured, study):
@@ -83,7 +82,7 @@ def test_scores_match_scikit_learn(measured, study):
         "log_loss": metrics.log_loss(y, p.clip(0.001, 0.999)),
         "auroc": metrics.roc_auc_score(y, p),
     }
-    assert {name: found[name]["value"] for name in expected} == approx(expected)
+    assert {name: found[name]["value"] for name in expected} == pytest.approx(expected)
 
 
 def test_smooth_ece_is_the_fixed_point_of_a_directly_summed_kernel(measured):
@@ -93,20 +92,22 @@ def test_smooth_ece_is_the_fixed_point_of_a_directly_summed_kernel(measured):
     width = measured(p, y)["ece_smooth"]["value"]
     at = (np.arange(1000)[:, None] + 0.5) / 1000
     kernel = sum(norm.pdf(at, image, width) for image in (p, -p, 2 - p))
-    assert np.abs(kernel @ (y - p) / len(p)).mean() == approx(width, abs=1e-4)
+    assert np.abs(kernel @ (y - p) / len(p)).mean() == pytest.approx(width, abs=1e-4)
 
 
 def test_chance_ece_is_the_mean_absolute_error_of_a_binomial(measured):
     # Ten fair coins miss five heads by 315/256 on average.
     found = measured([0.5] * 10, [1] * 10, resamples=20_000)
-    assert found["ece_if_calibrated"]["value"] == approx(315 / 2560, abs=0.002)
+    assert found["ece_if_calibrated"]["value"] == pytest.approx(315 / 2560, abs=0.002)
 
 
 def test_debiasing_takes_off_noise_and_leaves_real_error(measured):
     p = np.repeat(np.arange(10) / 10 + 0.05, 100)
     calibrated = measured(p, (np.random.default_rng(0).random(1000) < p).astype(int))
     assert calibrated["ece_debiased"]["value"] < calibrated["ece"]["value"] - 0.005
-    assert measured([0.9] * 400, [1, 0] * 200)["ece_debiased"]["value"] == approx(0.4, abs=0.005)
+    assert measured([0.9] * 400, [1, 0] * 200)["ece_debiased"]["value"] == pytest.approx(
+        0.4, abs=0.005
+    )
 
 
 def test_the_valve_accepts_at_the_cut_off_and_prices_the_surprise(measured):
@@ -119,7 +120,7 @@ def test_the_valve_accepts_at_the_cut_off_and_prices_the_surprise(measured):
         "actual_loss": (0 + 0 + 5 + 1 + 1) / 5,
     }
     assert decision["cutoff"] == 0.8
-    assert {name: decision[name]["value"] for name in expected} == approx(expected)
+    assert {name: decision[name]["value"] for name in expected} == pytest.approx(expected)
     assert decision["valve"][0] == {"cutoff": 0, "accepted": 4, "coverage": 0.8, "accuracy": 0.75}
     assert decision["valve"][-1] == {"cutoff": 1, "accepted": 1, "coverage": 0.2, "accuracy": 1}
 
@@ -137,5 +138,5 @@ def test_reference_values_for_real_human_forecasts(analysed, datasets):
         human, among = policies[name]["human"], policies[name]["agreement"]["human_human"]
         found = [human[measure]["value"] for measure in ("accuracy", "ece", "brier", "auroc")]
         found = [human["n"], *found, among["alpha_confidence"]["value"]]
-        assert found == approx(expected.tolist(), abs=5e-7)
+        assert found == pytest.approx(expected.tolist(), abs=5e-7)
         assert "never differ on correctness" in among["flags"][0]

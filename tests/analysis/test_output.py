@@ -56,6 +56,19 @@ def test_equal_policies_get_no_winner(study):
     assert "not clearly better" in prose.finding(report_of(twins)).headline
 
 
+def test_the_finding_claims_only_the_comparisons_that_were_made(study):
+    three = pd.concat([study, study[study["policy"] == "bold"].assign(policy="third")])
+    assert prose.finding(report_of(three)).headline == "People were best calibrated under “hedged”."
+    against_one = prose.finding(report_of(three, baseline="third")).headline
+    assert against_one == "People were better calibrated under “hedged” than under “third”."
+
+
+def test_the_finding_says_when_no_answer_decides_the_order(study):
+    silent = (study["policy"] == "hedged") & (study["topic"] == "history")
+    remarks = prose.finding(report_of(study.assign(no_answer=silent))).remarks
+    assert "Leaving out “no answer”, ECE is lowest under “hedged” instead." in remarks
+
+
 def test_a_rehearsal_is_marked_in_every_form(study):
     report = report_of(study[:16].replace({"reader_kind": {"human": "scripted"}}))
     assert prose.REHEARSAL in render_html(report, title="t")

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx
 
 from analysis.errors import InputError
 from analysis.html import render_html
@@ -43,7 +42,7 @@ def test_a_real_difference_is_found_and_more_policies_widen_it(analysed, study):
     (pair,) = report["differences"]
     hedged, bold = (report["policies"][p]["human"]["ece"]["value"] for p in ("hedged", "bold"))
     assert (pair["policy"], pair["against"]) == ("hedged", "bold")
-    assert pair["measures"]["ece"]["value"] == approx(hedged - bold)
+    assert pair["measures"]["ece"]["value"] == pytest.approx(hedged - bold)
     assert pair["measures"]["ece"]["high"] < 0
 
     three = pd.concat([people, people[people["policy"] == "bold"].assign(policy="third")])
@@ -84,8 +83,8 @@ def test_model_rows_give_the_two_gaps(analysed):
     }
     policy = analysed(table)["policies"]["all"]
     assert policy["model"]["n"] == 2
-    assert policy["gaps"]["calibration"]["value"] == approx(0.4 - 0.15)
-    assert policy["gaps"]["discrimination"]["value"] == approx(1 - 0.5)
+    assert policy["gaps"]["calibration"]["value"] == pytest.approx(0.4 - 0.15)
+    assert policy["gaps"]["discrimination"]["value"] == pytest.approx(1 - 0.5)
 
 
 def test_excluded_and_surplus_rows_are_left_out_and_counted(analysed):
@@ -172,7 +171,7 @@ def test_relabelling_readers_changes_no_figure(analysed, study):
         return {(path, key): e[key] for path, e in found for key in ("value", "low", "high")}
 
     names = dict(zip([f"r{n:02}" for n in range(12)], "lbhdfjakcieg", strict=True))
-    assert figures(study.replace({"reader": names})) == approx(figures(study), abs=1e-6)
+    assert figures(study.replace({"reader": names})) == pytest.approx(figures(study), abs=1e-6)
 
 
 @examples
@@ -194,7 +193,7 @@ def test_every_figure_is_in_bounds_or_has_a_reason(analysed, table, binning):
             parts = ("reliability", "resolution", "uncertainty")
             reliability, resolution, uncertainty = (people[f"brier_{p}"]["value"] for p in parts)
             total = reliability - resolution + uncertainty
-            assert total == approx(people["brier"]["value"], abs=1e-9)
+            assert total == pytest.approx(people["brier"]["value"], abs=1e-9)
 
 
 @examples
