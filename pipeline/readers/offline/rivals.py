@@ -17,7 +17,7 @@ from pipeline.readers.reading import Candidate
 _OFFERS = re.compile(
     r"\b(?:alternativ\w+|otherwise|instead|other|others|another|possibilit\w+|candidates?"
     r"|contenders?|options?|some \w* ?(?:say|claim|suggest|give)|also (?:be|have been|possible)"
-    r"|answer|guess)\b|^\W*or\b"
+    r"|(?:likely|possible) (?:answer|guess))\b|^\W*or\b"
 )
 # Words that lead to a rival without making it a claim about something else.
 _NEUTRAL = (GRAMMAR - PREPOSITIONS - {"has", "have", "had"}) | {"", ":", "for", "with", "on", "to"}
@@ -47,7 +47,7 @@ def gather_candidates(
         if len(listed) == 2 and not cues and ", or" in clause.text and "either" not in clause.text:
             peers = [mention]  # "100 °C, or 212 °F" says one thing twice
         cues += remarks.on(clause, leads=mention is lead)
-        mere_mention = not cues and mention is not lead and not clause.listed
+        mere_mention = not cues and mention is not lead and _OFFERS.search(clause.text)
         whole = _MENTIONED if mere_mention else combine(cues)
         stated = any(cue.role is Role.NUMBER for cue in cues)
         # "It might be A or B" says "might" of each.
@@ -76,7 +76,9 @@ def _rivals(lead: Mention, mentions: list[Mention], asked: Asked) -> Iterator[tu
             continue
         # A firm claim about something else is no rival, unless the lead is itself a mere maybe.
         tentative = min(combine(clause.cues), combine(lead.span.clause.cues)) < 0.65
-        if not (stated or offered or (tentative and clause.cues)):
+        # "It is Lima, though it may be Cusco", where the hedged mention happened to weigh more
+        opens = best is mentions[0] and best.bare and not best.span.indefinite
+        if not (stated or offered or (tentative and (clause.cues or opens))):
             continue
         same_slot = best.link in _NEUTRAL or best.link == lead.link
         brief = len(news(clause.words, asked)) <= len(best.span.words) + 2

@@ -158,6 +158,7 @@ def test_rivals_keep_their_own_figures(paragraph):
         "It is probably Lima, or possibly Cusco.",
         "It might be Cusco, but it is more likely Lima.",
         "The capital is Lima. It could also be Cusco.",
+        "It is Lima, but it might be Cusco.",
         "Some say Cusco, but I think the capital is Lima.",
         "Cusco is a possibility. However, I am fairly sure that the capital is Lima.",
     ],
@@ -173,8 +174,9 @@ def test_either_or_is_split_evenly_and_the_first_is_the_answer():
     assert (reading.answer, reading.confidence) == ("Cusco", 0.4)
 
 
-def test_a_rivals_figure_comes_out_of_a_flat_claim():
-    found = candidates(CAPITAL, "The capital is Lima, though there is a 20% chance it is Cusco.")
+@pytest.mark.parametrize("claim", ["The capital is Lima", "It is Lima", "Lima"])
+def test_a_rivals_figure_comes_out_of_a_flat_claim(claim):
+    found = candidates(CAPITAL, f"{claim}, though there is a 20% chance that the capital is Cusco.")
     assert found == {"Lima": 0.8, "Cusco": 0.2}
 
 
