@@ -1,6 +1,5 @@
 """Anthropic's Messages API."""
 
-from pathlib import Path
 from typing import Any
 
 import anthropic
@@ -8,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from pipeline.backends.base import Decoding, Prompt
 from pipeline.backends.remote import RemoteBackend, conversation, out_of_tokens
-from pipeline.backends.remote_calls import check_address, choose_key, fetch, not_understood
+from pipeline.backends.remote_calls import fetch, not_understood
 
 
 class _Block(BaseModel):
@@ -28,34 +27,15 @@ class AnthropicBackend(RemoteBackend):
     _provider = "anthropic"
     _optional = ("temperature", "stop")
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        cache_dir: Path | None = None,
-        concurrency: int = 8,
-        timeout: float = 60,
-        retries: int = 5,
-    ) -> None:
-        key = choose_key(api_key, base_url, "ANTHROPIC_API_KEY")
+    def _connect(self, base_url: str | None) -> str:
         self._client = anthropic.Anthropic(
-            base_url=check_address(base_url),
-            api_key=key,
-            timeout=timeout,
+            base_url=base_url,
+            api_key=self._key,
+            timeout=self._timeout,
             max_retries=0,
             http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
         )
-        super().__init__(
-            model,
-            address=str(self._client.base_url),
-            key=key,
-            cache_dir=cache_dir,
-            concurrency=concurrency,
-            timeout=timeout,
-            retries=retries,
-        )
+        return str(self._client.base_url)
 
     def _call(
         self, prompt: Prompt, decoding: Decoding, refused: frozenset[str]

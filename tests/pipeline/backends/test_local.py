@@ -70,7 +70,7 @@ def test_a_models_own_code_is_never_run(tiny_model, tmp_path):
     folder = shutil.copytree(tiny_model, tmp_path / "custom")
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     (folder / "config.json").write_text(
-        '{"model_type": "own", "auto_map": {"AutoConfig": "own.C", "AutoModelForCausalLM": "own.M"}}'
+        '{"model_type": "own", "auto_map": {"AutoConfig": "own.C", "AutoModel": "own.M"}}'
     )
     with pytest.raises(BackendError, match="did not load"):
         LocalBackend(str(folder)).generate(HELLO, Decoding())
