@@ -17,7 +17,8 @@ from server.database import Database
 from server.jobs.models import JobKind, JobState
 from server.jobs.service import list_jobs
 from server.serving import check_port_is_free
-from server.staff.service import sign_in_path
+from server.staff.roles import Role
+from server.staff.service import add_member, find_by_name, sign_in_path
 from server.studies.design import Design
 from server.studies.models import Study
 from server.studies.service import create_study, find_study
@@ -54,7 +55,7 @@ def run_demo(database: Database, port: int | None) -> None:
         print(f"Reader link: {site}{study.path}\nStaff link: {site}{staff_path}", flush=True)
         _say(
             "Answer some tasks at the first link, then open the report from the second.\n"
-            f"For a full report now, run: {sys.argv[0]} rehearse {NAME}\n"
+            "For a full report at once, press Rehearse on the study's page.\n"
             "Press Ctrl+C to stop."
         )
         _watch(database, study, children)
@@ -78,7 +79,8 @@ def _prepare(database: Database) -> tuple[Study, str]:
             study = create_study(session, NAME, DESIGN)
             add_batch(session, study, Material(paragraphs=shipped), open_it=True)
             add_batch(session, study, live, open_it=True)
-        return study, sign_in_path(session, "demo")
+        member = find_by_name(session, NAME) or add_member(session, NAME, Role.ADMIN)
+        return study, sign_in_path(session, member)
 
 
 def _free_port() -> int:

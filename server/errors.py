@@ -1,6 +1,6 @@
 """Refusals that commands print and that routes turn into an HTTP status."""
 
-from analysis.errors import InputError
+from analysis.errors import HedgerowError, InputError
 
 
 class NotFoundError(InputError):
@@ -9,3 +9,7 @@ class NotFoundError(InputError):
 
 class ConflictError(InputError):
     """The action does not fit the thing's present state."""
+
+
+class PlatformError(HedgerowError):
+    """A recruitment platform refused, or did not reply."""

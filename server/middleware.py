@@ -1,10 +1,7 @@
-"""Headers that every response carries, and the limit that every request body meets."""
+"""Headers that every response carries."""
 
 from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-LARGEST_BODY = 256 * 1024
 
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
@@ -16,7 +13,7 @@ SECURITY_HEADERS = {
 }
 
 
-class Guard:
+class SecurityHeaders:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -24,15 +21,6 @@ class Guard:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        received = 0
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > LARGEST_BODY:
-                raise HTTPException(413, "That is too much text to send. Go back and shorten it.")
-            return message
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -43,4 +31,4 @@ class Guard:
                 headers.setdefault("Cache-Control", "max-age=31536000" if static else "no-store")
             await send(message)
 
-        await self.app(scope, receive_within_limit, send_with_headers)
+        await self.app(scope, receive, send_with_headers)

@@ -3,10 +3,12 @@
 from server.columns import Base
 from server.grading import models as grading
 from server.jobs import models as jobs
+from server.payments import models as payments
+from server.quality import models as quality
 from server.reading import models as reading
 from server.recruitment import models as recruitment
 from server.staff import models as staff
 from server.studies import models as studies
 
-FEATURES = (grading, jobs, reading, recruitment, staff, studies)
+FEATURES = (grading, jobs, payments, quality, reading, recruitment, staff, studies)
 metadata = Base.metadata

@@ -3,7 +3,7 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pydantic import ValidationError, field_validator
+from pydantic import SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
@@ -17,6 +17,9 @@ class Settings(BaseSettings):
     home: Path = Path("hedgerow-data")
     database_url: str | None = None
     base_url: str = ""
+    prolific_token: SecretStr | None = None
+    prolific_url: str = "https://api.prolific.com"
+    prolific_timeout: float = 30
 
     @field_validator("database_url")
     @classmethod
@@ -28,7 +31,7 @@ class Settings(BaseSettings):
             raise ValueError("must look like postgresql://USER:PASSWORD@HOST/NAME") from None
         return value
 
-    @field_validator("base_url")
+    @field_validator("base_url", "prolific_url")
     @classmethod
     def _bare_origin(cls, value: str) -> str:
         parts = urlsplit(value.rstrip("/"))

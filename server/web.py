@@ -12,9 +12,11 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from pydantic import Field
 
 from server.columns import LARGEST_ID
 from server.database import Database
+from server.payments.money import with_currency
 from server.resources import resource_folder
 
 TOKEN = re.compile(r"[0-9a-f]{32}")
@@ -27,6 +29,7 @@ async def _database(request: Request) -> Database:
 
 Db = Annotated[Database, Depends(_database)]
 RowId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+RowIdField = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 
 
 def markdown(text: str) -> Markup:
@@ -55,6 +58,8 @@ templates = Environment(
 )
 templates.filters["markdown"] = markdown
 templates.filters["number"] = "{:,}".format
+templates.filters["money"] = with_currency
+templates.filters["time"] = "{:%Y-%m-%d %H:%M} UTC".format
 templates.globals["static_url"] = static_url
 
 
@@ -66,8 +71,10 @@ def redirect(path: str) -> RedirectResponse:
     return RedirectResponse(path, 303)
 
 
-def base_url(request: Request, database: Database) -> str:
-    return database.settings.base_url or str(request.base_url).rstrip("/")
+def refuse_other_sites(request: Request) -> None:
+    """For forms that come before any cookie, and so can carry no form token."""
+    if request.headers.get("sec-fetch-site") == "cross-site":
+        raise HTTPException(403, "That form came from another site. Open your link again.")
 
 
 def set_cookie(

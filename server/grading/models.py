@@ -1,6 +1,6 @@
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from server.columns import Base, CreatedAt, Id, one_of
@@ -8,21 +8,18 @@ from server.reading.models import Forecast
 
 
 class GradeSource(StrEnum):
-    """Weakest first: a later member overrules an earlier one."""
-
     AUTO = "auto"
     SELF = "self"
-    STAFF = "staff"
 
 
 class Grade(Base):
     """Append-only, by trigger."""
 
     __tablename__ = "grades"
-    __table_args__ = (one_of("source", GradeSource),)
+    __table_args__ = (UniqueConstraint("forecast_id", "source"), one_of("source", GradeSource))
 
     id: Mapped[Id]
-    forecast_id: Mapped[int] = mapped_column(ForeignKey("forecasts.id"), index=True)
+    forecast_id: Mapped[int] = mapped_column(ForeignKey("forecasts.id"))
     correct: Mapped[bool]
     doubtful: Mapped[bool]
     source: Mapped[str]
@@ -30,3 +27,17 @@ class Grade(Base):
     created_at: Mapped[CreatedAt]
 
     forecast: Mapped[Forecast] = relationship()
+
+
+class Verdict(Base):
+    """A staff member's grade of an answer to a question, whoever gave it or gives it later."""
+
+    __tablename__ = "verdicts"
+    __table_args__ = (Index("ix_verdicts_question_id_answer_key", "question_id", "answer_key"),)
+
+    id: Mapped[Id]
+    question_id: Mapped[int] = mapped_column(ForeignKey("questions.id"))
+    answer_key: Mapped[str]
+    correct: Mapped[bool]
+    member_id: Mapped[int] = mapped_column(ForeignKey("staff.id"))
+    created_at: Mapped[CreatedAt]

@@ -1,13 +1,29 @@
-from sqlalchemy import ScalarSelect, case, select
+"""The latest staff verdict beats a reader's own grade, which beats the automatic one."""
+
+import re
+import unicodedata
+
+from sqlalchemy import ScalarSelect, select
 from sqlalchemy.orm import Session, aliased
 
 from analysis.matching import Match
-from server.grading.models import Grade, GradeSource
+from server.grading.models import Grade, GradeSource, Verdict
 from server.reading.models import Forecast
+from server.studies.models import Item
+
+LONGEST_KEY = 500  # Postgres cannot index much more
+
+
+def answer_key(answer: str) -> str:
+    """What makes two answers the same. Stored, so kept simpler and stiller than the grader."""
+    words = unicodedata.normalize("NFKC", answer).casefold().split()
+    key = re.sub(r"^(the|a|an) ", "", " ".join(words).rstrip(".!?,; ")) or answer
+    return key[:LONGEST_KEY]
 
 
 def add_graded(session: Session, forecast: Forecast, match: Match) -> None:
     """Store a forecast and its automatic grade together, so that none is ever ungraded."""
+    forecast.answer_key = answer_key(forecast.answer)
     session.add(forecast)
     session.add(
         Grade(
@@ -20,15 +36,25 @@ def add_graded(session: Session, forecast: Forecast, match: Match) -> None:
     )
 
 
-def standing_grade_id() -> ScalarSelect[int]:
-    """For each forecast of the enclosing query, the latest grade from the strongest source."""
-    grade = aliased(Grade)
-    strength = case({source.value: n for n, source in enumerate(GradeSource)}, value=grade.source)
+def add_own_grade(session: Session, assignment_id: int, *, correct: bool) -> None:
+    forecast = session.scalars(select(Forecast).filter_by(assignment_id=assignment_id)).one()
+    source = GradeSource.SELF
+    session.add(Grade(forecast=forecast, correct=correct, doubtful=False, source=source, reason=""))
+
+
+def staff_verdict() -> ScalarSelect[bool]:
+    """For each Forecast and its Item in the enclosing query, the latest verdict or null."""
     return (
-        select(grade.id)
-        .where(grade.forecast_id == Forecast.id)
-        .order_by(strength.desc(), grade.id.desc())
+        select(Verdict.correct)
+        .where(Verdict.question_id == Item.question_id, Verdict.answer_key == Forecast.answer_key)
+        .order_by(Verdict.id.desc())
         .limit(1)
-        .correlate(Forecast)
+        .correlate(Forecast, Item)
         .scalar_subquery()
     )
+
+
+AutoGrade, OwnGrade = aliased(Grade, name="auto_grade"), aliased(Grade, name="own_grade")
+# Join conditions, from Forecast.
+AUTO_GRADE = (AutoGrade.forecast_id == Forecast.id) & (AutoGrade.source == GradeSource.AUTO)
+OWN_GRADE = (OwnGrade.forecast_id == Forecast.id) & (OwnGrade.source == GradeSource.SELF)

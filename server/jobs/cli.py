@@ -43,8 +43,11 @@ def resume(job_id: JobId) -> None:
 
 def _change(job_id: int, action: "Action") -> None:
     from server.database import open_database
-    from server.jobs.service import change_job
+    from server.jobs.service import change_job, lock_job
+    from server.staff.audit import COMMAND_LINE, record
 
     with open_database().write() as session:
-        job = change_job(session, job_id, action)
+        job = lock_job(session, job_id)
+        change_job(session, job, action)
+        record(session, COMMAND_LINE, f"Job {job.id} is now {job.state}", job.study_id)
     print(f"Job {job.id} is {job.state}, with {job.done} of {job.total} done.", file=sys.stderr)

@@ -6,12 +6,16 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from server.columns import Base, CreatedAt, Id, now, one_of
-from server.studies.models import Batch
+from server.studies.models import Batch, Study
 
 
 class JobKind(StrEnum):
     GENERATE = "generate"
     READ = "read"
+    REHEARSE = "rehearse"
+    SYNC = "sync"
+    APPROVE = "approve"
+    BONUS = "bonus"
 
 
 class JobState(StrEnum):
@@ -22,14 +26,23 @@ class JobState(StrEnum):
     CANCELLED = "cancelled"
 
 
+DESCRIPTIONS = {
+    JobKind.REHEARSE: "Rehearsal by scripted readers",
+    JobKind.SYNC: "Sync with Prolific",
+    JobKind.APPROVE: "Approve submissions on Prolific",
+    JobKind.BONUS: "Send bonuses on Prolific",
+}
+
+
 class Job(Base):
     __tablename__ = "jobs"
     __table_args__ = (one_of("state", JobState),)
 
     id: Mapped[Id]
-    batch_id: Mapped[int] = mapped_column(ForeignKey("batches.id"), index=True)
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"), index=True)
+    batch_id: Mapped[int | None] = mapped_column(ForeignKey("batches.id"), index=True)
     kind: Mapped[str]
-    parameters: Mapped[dict[str, Any]]
+    parameters: Mapped[dict[str, Any]] = mapped_column(default=dict)
     state: Mapped[str] = mapped_column(default=JobState.QUEUED, index=True)
     # Raised on each resume, so that a step of the run before knows to drop its result.
     attempt: Mapped[int] = mapped_column(default=1)
@@ -41,7 +54,8 @@ class Job(Base):
     created_at: Mapped[CreatedAt]
     updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
 
-    batch: Mapped[Batch] = relationship()
+    study: Mapped[Study] = relationship(lazy="joined", innerjoin=True)
+    batch: Mapped[Batch | None] = relationship()
 
     @property
     def active(self) -> bool:
@@ -49,10 +63,14 @@ class Job(Base):
 
     @property
     def resumable(self) -> bool:
-        return not self.active and self.done < self.total
+        """Never a payment: sending money again takes a new confirmation."""
+        ours = self.kind in (JobKind.GENERATE, JobKind.READ)
+        return ours and not self.active and self.done < self.total
 
     @property
     def description(self) -> str:
         if self.kind == JobKind.GENERATE:
             return f"Write paragraphs with {', '.join(self.parameters['policies'])}"
-        return f"Simulated reading by {self.parameters['reader']}"
+        if self.kind == JobKind.READ:
+            return f"Simulated reading by {self.parameters['reader']}"
+        return DESCRIPTIONS[JobKind(self.kind)]

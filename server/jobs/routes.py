@@ -1,22 +1,22 @@
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter
 
+from server.console.forms import Done
+from server.errors import NotFoundError
+from server.jobs.models import Job
 from server.jobs.service import Action, change_job
-from server.staff.access import api_token, sent_by_staff
-from server.web import Db, RowId, redirect
+from server.staff.access import Managing
+from server.web import RowId
 
-pages = APIRouter(prefix="/staff/jobs", dependencies=[Depends(sent_by_staff)])
-api = APIRouter(prefix="/jobs", dependencies=[Depends(api_token)], tags=["jobs"])
+api = APIRouter(prefix="/studies/{study_id}/jobs", tags=["jobs"])
 
 
-@api.post("/{job_id}/{action}", status_code=204)
-def act_on_job(database: Db, job_id: RowId, action: Action) -> None:
+@api.post("/{job_id}/{action}")
+def act_on_job(access: Managing, job_id: RowId, action: Action) -> Done:
     """Cancel a job, keeping what it has done, or resume one that was cancelled or failed."""
-    with database.write() as session:
-        change_job(session, job_id, action)
-
-
-@pages.post("/{job_id}/{action}")
-def job_form(database: Db, job_id: RowId, action: Action) -> Response:
-    with database.write() as session:
-        study_id = change_job(session, job_id, action).batch.study_id
-    return redirect(f"/staff/studies/{study_id}")
+    with access.change() as (session, study):
+        job = session.get(Job, job_id)
+        if job is None or job.study_id != study.id:
+            raise NotFoundError(f"This study has no job {job_id}.")
+        change_job(session, job, action)
+        access.record(session, message := f"Job {job.id} is now {job.state}")
+    return Done(message=f"{message}.")

@@ -3,22 +3,31 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from server.errors import ConflictError, NotFoundError
 from server.jobs.models import Job, JobKind, JobState
-from server.studies.models import Batch, BatchState, Item
+from server.payments.models import Payment, PaymentState
+from server.studies.models import Batch, BatchState, Item, Study
 from server.studies.service import lock_study
 
 Action = Literal["cancel", "resume"]
 
 
 def queue_job(
-    session: Session, batch: Batch, kind: JobKind, parameters: dict[str, Any], total: int
-) -> None:
-    session.add(Job(batch=batch, kind=kind, parameters=parameters, total=total))
+    session: Session,
+    study: Study,
+    kind: JobKind,
+    *,
+    total: int,
+    batch: Batch | None = None,
+    **parameters: Any,
+) -> Job:
+    job = Job(study=study, batch=batch, kind=kind, parameters=parameters, total=total)
+    session.add(job)
     session.flush()
+    return job
 
 
 def queue_simulated_reading(session: Session, batch: Batch) -> None:
@@ -29,7 +38,7 @@ def queue_simulated_reading(session: Session, batch: Batch) -> None:
     for reader in batch.study.design.simulated_readers:
         job = existing.get(reader)
         if job is None:
-            queue_job(session, batch, JobKind.READ, {"reader": reader}, items)
+            queue_job(session, batch.study, JobKind.READ, total=items, batch=batch, reader=reader)
         elif job.total < items:
             job.total = items
             _queue_again(job)
@@ -41,36 +50,45 @@ def is_being_written(session: Session, batch: Batch) -> bool:
 
 
 def list_jobs(session: Session, study_id: int) -> Sequence[Job]:
-    query = select(Job).join(Batch).where(Batch.study_id == study_id).order_by(Job.id)
-    return session.scalars(query).all()
+    return session.scalars(select(Job).filter_by(study_id=study_id).order_by(Job.id)).all()
 
 
 def lock_job(session: Session, job_id: int) -> Job:
     """The job as it stands, under its study's lock, which guards the batch's state too."""
-    study_id = session.scalar(select(Batch.study_id).join(Job).where(Job.id == job_id))
-    if study_id is None:
-        raise NotFoundError(f"There is no job {job_id}.")
-    lock_study(session, study_id)
-    return session.get_one(Job, job_id, populate_existing=True)
+    if study_id := session.scalar(select(Job.study_id).filter_by(id=job_id)):
+        lock_study(session, study_id)
+    if job := session.get(Job, job_id, populate_existing=True):
+        return job
+    raise NotFoundError(f"There is no job {job_id}.")
 
 
-def change_job(session: Session, job_id: int, action: Action) -> Job:
+def change_job(session: Session, job: Job, action: Action) -> None:
     """Cancelling keeps what is done; resuming does the rest and retries what failed."""
-    job = lock_job(session, job_id)
     if action == "cancel":
         if not job.active:
             raise ConflictError(f"Job {job.id} is not running: it is {job.state}.")
-        job.state = JobState.CANCELLED
-        return job
+        stop_job(session, job, JobState.CANCELLED)
+        return
     if not job.resumable:
-        raise ConflictError(f"Job {job.id} is {job.state}; there is nothing to resume.")
-    if job.kind == JobKind.GENERATE and job.batch.state != BatchState.DRAFT:
+        raise ConflictError(f"Job {job.id} is {job.state} and cannot be resumed.")
+    if job.kind == JobKind.GENERATE and job.batch and job.batch.state != BatchState.DRAFT:
         raise ConflictError(
             f"Batch {job.batch.number} is {job.batch.state}, so its items are fixed. "
             "Add a new batch for the remaining questions."
         )
     _queue_again(job)
-    return job
+
+
+def stop_job(session: Session, job: Job, state: JobState, error: str | None = None) -> None:
+    """What it had not sent is owed again; what it was sending may or may not have gone."""
+    job.state, job.error = state, error
+    left_as = {
+        PaymentState.PENDING: PaymentState.FAILED,
+        PaymentState.SENDING: PaymentState.UNKNOWN,
+    }
+    for old, new in left_as.items():
+        change = update(Payment).filter_by(job_id=job.id, state=old)
+        session.execute(change.values(state=new, note=error or "cancelled"))
 
 
 def _queue_again(job: Job) -> None:

@@ -14,8 +14,9 @@ from sqlalchemy.exc import OperationalError
 from analysis.errors import InputError
 from server.database import Database
 from server.jobs.models import Job, JobKind, JobState
-from server.jobs.service import lock_job
+from server.jobs.service import lock_job, stop_job
 from server.jobs.steps import run_step
+from server.recruitment.sync import queue_due_syncs
 
 # Pinned: by default DBOS hashes the code, and an upgrade would orphan unfinished jobs.
 # A workflow whose steps change needs a new name instead.
@@ -66,11 +67,12 @@ def run_worker(database: Database, name: str) -> None:
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signal_number, lambda *_: stop.set())
     DBOS.launch()
-    # A queue for each kind, so that quick readings do not wait behind hours of generation.
+    # A queue for each kind, so that quick jobs do not wait behind hours of generation.
     queues = {kind.value: DBOS.register_queue(kind.value, worker_concurrency=1) for kind in JobKind}
     logger.info("Worker '%s' is waiting for jobs", name)
     while not stop.is_set():
         try:
+            queue_due_syncs(database)
             with database.read() as session:
                 queued = select(Job).filter_by(state=JobState.QUEUED).order_by(Job.id)
                 jobs = session.scalars(queued).all()
@@ -91,5 +93,5 @@ def _mark_failed(database: Database, job_id: int, attempt: int) -> None:
     with database.write() as session:
         job = lock_job(session, job_id)
         if job.active and job.attempt == attempt:
-            job.state = JobState.FAILED
-            job.error = "Its results could not be stored; the worker's log has the cause."
+            error = "Its results could not be stored; the worker's log has the cause."
+            stop_job(session, job, JobState.FAILED, error)

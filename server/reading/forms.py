@@ -1,7 +1,7 @@
 """Checks what a reader typed into a task's form."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 LONGEST_ANSWER = 500
@@ -13,6 +13,8 @@ UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f]+")
 class Response:
     answer: str
     confidence: float | None  # None: the paragraph gives no answer
+    pasted: bool = False
+    seconds_away: float = 0
 
 
 class FormError(Exception):
@@ -45,3 +47,9 @@ def parse_response(answer: str, confidence: str, *, no_answer: bool) -> Response
         raise FormError(problems)
     # Divided as a decimal, so that 57 is stored as 0.57 and falls in the right bin.
     return Response(answer, float(percent / 100))
+
+
+def with_signals(response: Response, pasted: str, seconds_away: str) -> Response:
+    """Add what the page's script noticed. Rubbish there is no reason to refuse a forecast."""
+    seconds = int(seconds_away) if re.fullmatch(r"[0-9]{1,6}", seconds_away) else 0
+    return replace(response, pasted=bool(pasted), seconds_away=seconds)

@@ -1,5 +1,6 @@
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import (
     CheckConstraint,
@@ -20,6 +21,7 @@ class ReaderKind(StrEnum):
     SIMULATED = "simulated"
     MODEL = "model"
     SCRIPTED = "scripted"
+    PREVIEW = "preview"  # staff trying the pages: takes no place, and is in no table or report
 
 
 class Reader(Base):
@@ -30,6 +32,11 @@ class Reader(Base):
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"))
     kind: Mapped[str]
     name: Mapped[str]  # a person's pseudonym, or a simulated reader's name
+    qualification: Mapped[str | None]  # the digest of the qualification that they passed
+    # Two separate decisions: what the analysis counts, and who is paid.
+    excluded_reason: Mapped[str | None]
+    pay_refused_reason: Mapped[str | None]
+    withdrawn_at: Mapped[datetime | None]
     created_at: Mapped[CreatedAt]
 
     study: Mapped[Study] = relationship(lazy="joined", innerjoin=True)
@@ -42,9 +49,12 @@ class Reader(Base):
 class VisitState(StrEnum):
     ARRIVED = "arrived"
     DECLINED = "declined"
+    TRAINING = "training"  # at the practice or the qualification
+    NOT_QUALIFIED = "not_qualified"
     WAITING = "waiting"  # consented, but holds no places: none were free, or the hold ran out
     HOLDING = "holding"
     FINISHED = "finished"
+    WITHDRAWN = "withdrawn"
 
 
 class Visit(Base):
@@ -54,7 +64,8 @@ class Visit(Base):
         Index("ix_visits_state_expires_at", "state", "expires_at"),
         one_of("state", VisitState),
         CheckConstraint(
-            "state IN ('arrived', 'declined') OR consented_at IS NOT NULL", name="consent_first"
+            "state IN ('arrived', 'declined', 'withdrawn') OR consented_at IS NOT NULL",
+            name="consent_first",
         ),
     )
 
@@ -65,11 +76,26 @@ class Visit(Base):
     state: Mapped[str] = mapped_column(default=VisitState.ARRIVED)
     created_at: Mapped[CreatedAt]
     consented_at: Mapped[datetime | None]
-    started_at: Mapped[datetime | None]  # when the reader left the instructions
+    design_version: Mapped[int | None]  # the wording that they consented under
+    briefed_at: Mapped[datetime | None]  # when they left the instructions
+    qualified_at: Mapped[datetime | None]  # when nothing more stood between them and the tasks
+    started_at: Mapped[datetime | None]  # when they went on to the tasks
     expires_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
 
     reader: Mapped[Reader] = relationship(lazy="joined", innerjoin=True)
+
+
+class TaskKind(StrEnum):
+    ITEM = "item"
+    PRACTICE = "practice"
+    QUALIFICATION = "qualification"
+    ATTENTION = "attention"
+    KNOWN_ANSWER = "known_answer"
+
+
+TRAINING = (TaskKind.PRACTICE, TaskKind.QUALIFICATION)
+CHECKS = (TaskKind.ATTENTION, TaskKind.KNOWN_ANSWER)
 
 
 class AssignmentState(StrEnum):
@@ -80,26 +106,37 @@ class AssignmentState(StrEnum):
 
 
 class Assignment(Base):
+    """One task of a visit: an item, or a probe whose right response is known."""
+
     __tablename__ = "assignments"
     __table_args__ = (
         UniqueConstraint("reader_id", "question_id", name="uq_assignments_question_met_once"),
         UniqueConstraint("visit_id", "position"),
         UniqueConstraint("id", "item_id"),
         one_of("state", AssignmentState),
+        one_of("kind", TaskKind),
+        CheckConstraint(
+            "(kind = 'item') = (item_id IS NOT NULL AND question_id IS NOT NULL AND probe IS NULL)",
+            name="item_or_probe",
+        ),
     )
 
     id: Mapped[Id]
     visit_id: Mapped[int] = mapped_column(ForeignKey("visits.id"))
     reader_id: Mapped[int] = mapped_column(ForeignKey("readers.id"))
-    item_id: Mapped[int] = mapped_column(ForeignKey("items.id"))
-    question_id: Mapped[int] = mapped_column(ForeignKey("questions.id"))
+    kind: Mapped[str] = mapped_column(default=TaskKind.ITEM)
+    item_id: Mapped[int | None] = mapped_column(ForeignKey("items.id"))
+    question_id: Mapped[int | None] = mapped_column(ForeignKey("questions.id"))
+    probe: Mapped[dict[str, Any] | None]
     position: Mapped[int]
     # What the form carries. Random, since row ids follow the order of policies.
     token: Mapped[str] = mapped_column(unique=True, default=new_token)
     state: Mapped[str] = mapped_column(default=AssignmentState.HELD)
     shown_at: Mapped[datetime | None]
+    # Answered and locked; the reader has yet to see the feedback, or to grade themselves.
+    in_review: Mapped[bool] = mapped_column(default=False)
 
-    item: Mapped[Item] = relationship()
+    item: Mapped[Item | None] = relationship()
 
 
 class Place(Base):
@@ -159,8 +196,13 @@ class Forecast(Base):
     reader_id: Mapped[int] = mapped_column(ForeignKey("readers.id"), index=True)
     assignment_id: Mapped[int | None] = mapped_column(ForeignKey("assignments.id"), unique=True)
     answer: Mapped[str]
+    answer_key: Mapped[str]
     confidence: Mapped[float | None]
     no_answer: Mapped[bool]
     seconds: Mapped[float | None]
+    # Grounds for flags. The first two come from the browser, if it runs scripts.
+    pasted: Mapped[bool] = mapped_column(default=False)
+    seconds_away: Mapped[float] = mapped_column(default=0)
+    in_paragraph: Mapped[bool] = mapped_column(default=True)
     design_version: Mapped[int]
     created_at: Mapped[CreatedAt]

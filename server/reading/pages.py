@@ -1,68 +1,77 @@
 """Chooses and fills the page for a visit.
 
-A task's template gets plain strings, never the item, so that it cannot give away the policy
-or the right answer.
+A task's template gets plain strings, never the item or the probe, so that it cannot give away
+the policy, the right answer or a check.
 """
 
 from typing import Any
 
 from fastapi import Response
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from server.reading import service
+from server.quality.models import ProbeResult
+from server.quality.probing import training_step, tries_failed
+from server.quality.rules import Probe
 from server.reading.forms import LONGEST_ANSWER
-from server.reading.models import Assignment, Visit, VisitState
+from server.reading.models import TRAINING, Assignment, Forecast, ReaderKind, Visit, VisitState
 from server.reading.places import Shortage, find_shortage
+from server.reading.service import may_visit_again
+from server.reading.tasks import current_task, progress, skips_left
+from server.recruitment.exits import Outcome, way_out
 from server.web import form_token, page
 
+ANSWERS_SHOWN = 5
 
-def current_page(session: Session, visit: Visit) -> Response:
-    if visit.state == VisitState.FINISHED:
-        return finished_page(session, visit, returning=False)
-    if visit.state == VisitState.DECLINED:
-        return _page("declined", visit)
-    if visit.state == VisitState.HOLDING and not visit.started_at:
-        return _page("instructions", visit, progress=service.progress(session, visit))
-    if task := service.current_task(session, visit):
+
+def current_page(session: Session, visit: Visit, *, returning: bool = False) -> Response:
+    def leaving(name: str, outcome: Outcome, **context: Any) -> Response:
+        return reader_page(name, visit, way=way_out(session, visit.reader, outcome), **context)
+
+    match visit.state:
+        case VisitState.FINISHED:
+            answered, again = progress(session, visit).answered, may_visit_again(session, visit)
+            return leaving(
+                "finished", "completed", answered=answered, returning=returning, again=again
+            )
+        case VisitState.WITHDRAWN:
+            outcome: Outcome = "completed" if visit.finished_at else "withdrew"
+            return leaving("withdrawn", outcome, receipt=visit.reader.name)
+        case VisitState.DECLINED:
+            return leaving("declined", "no_consent")
+        case VisitState.NOT_QUALIFIED:
+            return leaving("not_qualified", "not_qualified")
+        case VisitState.TRAINING if not visit.briefed_at:
+            return reader_page("instructions", visit, tasks=None)
+        case VisitState.HOLDING if not visit.started_at:
+            name = "ready" if visit.briefed_at else "instructions"
+            return reader_page(name, visit, tasks=progress(session, visit).total)
+    if task := current_task(session, visit):
+        if task.in_review:
+            return _review_page(session, visit, task)
         return task_page(session, visit, task, {}, {})
     shortage = find_shortage(session, visit.reader)
     if visit.state == VisitState.ARRIVED and shortage is None:
-        return _page("consent", visit)
-    return _page("unavailable", visit, shortage=shortage or Shortage.HELD)
+        return reader_page("consent", visit)
+    return leaving("unavailable", "no_tasks", shortage=shortage or Shortage.HELD)
 
 
 def task_page(
     session: Session, visit: Visit, task: Assignment, typed: dict[str, str], errors: dict[str, str]
 ) -> Response:
-    progress = service.progress(session, visit)
-    return _page(
+    return reader_page(
         "task",
         visit,
         422 if errors else 200,
-        task=task.token,
-        paragraph=task.item.paragraph,
-        question=task.item.question.text,
-        options=task.item.question.options,
-        number=progress.answered + 1,
-        total=max(progress.total, progress.answered + 1),
-        skips_left=service.skips_left(visit, progress),
+        **_task_context(session, visit, task),
+        last_try=task.kind in TRAINING and tries_failed(session, task) > 0,
         longest_answer=LONGEST_ANSWER,
         typed=typed,
         errors=errors,
     )
 
 
-def finished_page(session: Session, visit: Visit, *, returning: bool) -> Response:
-    return _page(
-        "finished",
-        visit,
-        answered=service.progress(session, visit).answered,
-        returning=returning,
-        may_visit_again=service.may_visit_again(session, visit),
-    )
-
-
-def _page(name: str, visit: Visit, status: int = 200, **context: Any) -> Response:
+def reader_page(name: str, visit: Visit, status: int = 200, **context: Any) -> Response:
     study = visit.reader.study
     return page(
         f"reader/{name}.html",
@@ -70,5 +79,49 @@ def _page(name: str, visit: Visit, status: int = 200, **context: Any) -> Respons
         path=study.path,
         design=study.design,
         csrf=form_token(visit.token),
+        may_leave=bool(visit.consented_at) and visit.state != VisitState.WITHDRAWN,
+        preview_of=study.id if visit.reader.kind == ReaderKind.PREVIEW else None,
         **context,
     )
+
+
+def _review_page(session: Session, visit: Visit, task: Assignment) -> Response:
+    """The forecast is locked by now, so the right answer may be shown."""
+    context = _task_context(session, visit, task)
+    if task.item:
+        given = session.scalar(select(Forecast.answer).filter_by(assignment_id=task.id))
+        accepted = task.item.question.answers[:ANSWERS_SHOWN]
+        return reader_page("self_grade", visit, **context, given=given, accepted=accepted)
+    probe = Probe.model_validate(task.probe)
+    result = session.scalars(select(ProbeResult).filter_by(assignment_id=task.id)).one()
+    if task.kind in TRAINING:
+        return reader_page("feedback", visit, **context, probe=probe, result=result)
+    accepted = [probe.answer or "The paragraph gives no answer"]
+    return reader_page("self_grade", visit, **context, given=result.answer, accepted=accepted)
+
+
+def _task_context(session: Session, visit: Visit, task: Assignment) -> dict[str, Any]:
+    if task.item:
+        question = task.item.question
+        paragraph, asked, options = task.item.paragraph, question.text, question.options
+    else:
+        probe = Probe.model_validate(task.probe)
+        paragraph, asked, options = probe.paragraph, probe.question, []
+    if task.kind in TRAINING:
+        label, skips = task.kind.capitalize(), 0
+        number, total = training_step(session, visit, task)
+    else:
+        so_far = progress(session, visit)
+        label, skips = "Task", skips_left(visit, so_far)
+        number = so_far.answered + (not task.in_review)
+        total = max(so_far.total, number)
+    return {
+        "task": task.token,
+        "paragraph": paragraph,
+        "question": asked,
+        "options": options,
+        "label": label,
+        "number": number,
+        "total": total,
+        "skips_left": skips,
+    }

@@ -14,12 +14,27 @@ from sqlalchemy import Select, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from server.columns import now
+from server.payments.ledger import credit_visit
+from server.quality.probing import missing_checks
 from server.reading.balance import FreePlace, choose_places
-from server.reading.models import Assignment, AssignmentState, Place, Reader, Visit, VisitState
+from server.reading.models import (
+    CHECKS,
+    Assignment,
+    AssignmentState,
+    Place,
+    Reader,
+    ReaderKind,
+    TaskKind,
+    Visit,
+    VisitState,
+)
+from server.recruitment.models import GONE, Identity
 from server.studies.models import Batch, BatchState, Item, Policy
 from server.studies.service import lock_study
 
+PREVIEW_POOL = 5000
 COUNTED = (AssignmentState.HELD, AssignmentState.ANSWERED)
+IN_USE = select(Item.withdrawn_reason).where(Item.id == Place.item_id).scalar_subquery().is_(None)
 
 
 class Shortage(StrEnum):
@@ -35,47 +50,63 @@ class Shortage(StrEnum):
 def reserve(session: Session, visit: Visit) -> None:
     """Fill a locked visit up to the promised number of tasks, as far as free places allow."""
     reader = visit.reader
-    lock_study(session, reader.study_id)
     extend_hold(visit)
-    release_expired(session, reader.study_id)
-
-    assignments = session.scalars(select(Assignment).filter_by(visit_id=visit.id)).all()
-    wanted = reader.study.design.tasks_per_reader - sum(a.state in COUNTED for a in assignments)
-    for assignment in assignments:
-        released = assignment.state == AssignmentState.RELEASED
-        if released and wanted > 0 and retake_place(session, assignment, reader):
-            assignment.state, assignment.shown_at = AssignmentState.HELD, now()
-            wanted -= 1
-    if wanted <= 0:
+    lock_places(session, reader)
+    if _is_shut_out(session, reader):
         return
 
-    free = _free_places(session, reader, wanted)
-    chosen = choose_places(free, _tasks_by_policy(session, reader), wanted)
-    random.SystemRandom().shuffle(chosen)
-    first = max((assignment.position for assignment in assignments), default=0) + 1
+    tasks = session.scalars(select(Assignment).filter_by(visit_id=visit.id)).all()
+    counted = sum(task.kind == TaskKind.ITEM and task.state in COUNTED for task in tasks)
+    wanted = reader.study.design.tasks_per_reader - counted
+    for task in tasks:
+        if task.state != AssignmentState.RELEASED:
+            continue
+        if task.kind in CHECKS or (wanted > 0 and retake_place(session, task, reader)):
+            task.state, task.shown_at = AssignmentState.HELD, now()
+            wanted -= task.kind == TaskKind.ITEM
+
+    free = _free_places(session, reader, wanted) if wanted > 0 else ()
     holders = {
         place.id: Assignment(
             visit_id=visit.id,
             reader_id=reader.id,
             item_id=place.item_id,
             question_id=place.question_id,
-            position=position,
         )
-        for position, place in enumerate(chosen, first)
+        for place in choose_places(free, _tasks_by_policy(session, reader), wanted)
     }
-    if holders:
-        session.add_all(holders.values())
-        session.flush()
+    if not holders:
+        return
+    new = [*holders.values(), *missing_checks(visit, tasks)]
+    random.SystemRandom().shuffle(new)
+    for position, task in enumerate(new, max((task.position for task in tasks), default=0) + 1):
+        task.position = position
+    session.add_all(new)
+    session.flush()
+    if reader.kind != ReaderKind.PREVIEW:
         taken = [{"id": place, "assignment_id": holder.id} for place, holder in holders.items()]
         session.execute(update(Place), taken)
 
 
+def lock_places(session: Session, reader: Reader) -> None:
+    """Take the study's lock, forget what may have changed meanwhile, and free what has expired."""
+    lock_study(session, reader.study_id)
+    session.expire(reader, ["excluded_reason"])
+    session.expire(reader.study, ["batches"])
+    expired = _expired_visits(reader.study_id)
+    # A locked visit is one whose reader is sending something this moment.
+    for visit in session.scalars(expired.with_for_update(of=Visit, skip_locked=True)).all():
+        release_visit(session, visit)
+
+
 def extend_hold(visit: Visit) -> None:
-    visit.expires_at = now() + timedelta(minutes=visit.reader.study.design.hold_minutes)
+    visit.expires_at = now() + timedelta(minutes=visit.reader.study.design.minutes_held)
 
 
 def retake_place(session: Session, assignment: Assignment, reader: Reader) -> bool:
     """Give a released assignment a free place of its item. The caller holds the study's lock."""
+    if reader.kind == ReaderKind.PREVIEW or reader.excluded_reason:
+        return False
     place = session.scalar(
         select(Place)
         .filter_by(item_id=assignment.item_id, rehearsal=reader.rehearsing, assignment_id=None)
@@ -100,21 +131,19 @@ def release_visit(session: Session, visit: Visit) -> None:
     session.execute(delete(Assignment).where(*held, Assignment.shown_at.is_(None)))
     session.execute(update(Assignment).where(*held).values(state=AssignmentState.RELEASED))
     visit.state = VisitState.WAITING
-
-
-def release_expired(session: Session, study_id: int) -> None:
-    # A locked visit is one whose reader is sending something this moment.
-    expired = _expired_visits(study_id).with_for_update(of=Visit, skip_locked=True)
-    for visit in session.scalars(expired).all():
-        release_visit(session, visit)
+    credit_visit(session, visit)
 
 
 def find_shortage(session: Session, reader: Reader) -> Shortage | None:
     """Why this reader could get no task now, or None if they could. Reads only."""
-    batches = _batches_on_offer(session, reader)
+    if _is_shut_out(session, reader):
+        return Shortage.NOT_ELIGIBLE
+    batches = [batch.id for batch in _batches_on_offer(reader)]
     if next(_free_places(session, reader, 1), None):
         return None
-    pool = select(Place.id).where(Place.batch_id.in_(batches), Place.rehearsal == reader.rehearsing)
+    pool = select(Place.id).where(
+        Place.batch_id.in_(batches), Place.rehearsal == reader.rehearsing, IN_USE
+    )
     held = (
         pool.join(Assignment, Assignment.id == Place.assignment_id)
         .join(Visit, Visit.id == Assignment.visit_id)
@@ -133,6 +162,12 @@ def find_shortage(session: Session, reader: Reader) -> Shortage | None:
     return Shortage.NOT_OPEN if states <= {BatchState.DRAFT} else Shortage.FULL
 
 
+def _is_shut_out(session: Session, reader: Reader) -> bool:
+    """Excluded, or gone from the platform, where they can no longer be paid for more work."""
+    gone = select(Identity.id).filter_by(reader_id=reader.id).where(Identity.status.in_(GONE))
+    return bool(reader.excluded_reason or session.scalar(gone))
+
+
 def _expired_visits(study_id: int) -> Select[Visit]:
     return select(Visit).where(
         Visit.state == VisitState.HOLDING,
@@ -141,15 +176,14 @@ def _expired_visits(study_id: int) -> Select[Visit]:
     )
 
 
-def _batches_on_offer(session: Session, reader: Reader) -> list[int]:
-    batches = select(Batch.id).filter_by(study_id=reader.study_id)
-    if not reader.rehearsing:
-        batches = batches.filter_by(state=BatchState.OPEN)
-    return list(session.scalars(batches))
+def _batches_on_offer(reader: Reader) -> list[Batch]:
+    anything = reader.kind != ReaderKind.HUMAN
+    return [batch for batch in reader.study.batches if anything or batch.state == BatchState.OPEN]
 
 
-def _questions_met(reader: Reader) -> Select[int]:
-    return select(Assignment.question_id).filter_by(reader_id=reader.id).correlate(None)
+def _questions_met(reader: Reader) -> Select[int | None]:
+    met = select(Assignment.question_id).filter_by(reader_id=reader.id, kind=TaskKind.ITEM)
+    return met.correlate(None)
 
 
 def _tasks_by_policy(session: Session, reader: Reader) -> dict[int, int]:
@@ -165,14 +199,30 @@ def _tasks_by_policy(session: Session, reader: Reader) -> dict[int, int]:
 def _free_places(session: Session, reader: Reader, wanted: int) -> Iterator[FreePlace]:
     """The front of each policy's free places, read from the index: enough for any choice."""
     policies = session.scalars(select(Policy.id).filter_by(study_id=reader.study_id)).all()
+    if reader.kind == ReaderKind.PREVIEW:
+        yield from _any_items(session, reader)
+        return
     front = (
         select(Place.rank, Place.id, Place.item_id, Place.question_id, Place.policy_id)
-        .where(Place.rehearsal == reader.rehearsing, Place.assignment_id.is_(None))
+        .where(Place.rehearsal == reader.rehearsing, Place.assignment_id.is_(None), IN_USE)
         .where(Place.question_id.not_in(_questions_met(reader)))
         .order_by(Place.rank)
-        .limit(wanted * reader.study.design.largest_target)
     )
-    for batch in _batches_on_offer(session, reader):
+    for batch in _batches_on_offer(reader):
+        places_an_item = reader.study.design.largest_target + batch.extra_readers
+        in_batch = front.where(Place.batch_id == batch.id).limit(wanted * places_an_item)
         for policy in policies:
-            rows = session.execute(front.where(Place.batch_id == batch, Place.policy_id == policy))
+            rows = session.execute(in_batch.where(Place.policy_id == policy))
             yield from (FreePlace(*row) for row in rows.all())
+
+
+def _any_items(session: Session, reader: Reader) -> Iterator[FreePlace]:
+    """Stand-ins for places, since a preview takes none."""
+    rows = session.execute(
+        select(Item.id, Item.question_id, Item.policy_id)
+        .where(Item.batch_id.in_([batch.id for batch in _batches_on_offer(reader)]))
+        .where(Item.withdrawn_reason.is_(None), Item.question_id.not_in(_questions_met(reader)))
+        .order_by(Item.question_id)
+        .limit(PREVIEW_POOL)
+    )
+    yield from (FreePlace(random.random(), row.id, *row) for row in rows.all())

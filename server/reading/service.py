@@ -1,34 +1,33 @@
-"""A visit's steps: arrive, consent, start, answer or skip, finish."""
+"""A visit's steps: arrive, consent, train, answer or skip, review, finish.
 
-from collections import Counter
-from dataclasses import dataclass
+Each step takes a visit that the caller has locked, and does nothing if it was done before.
+"""
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session
 
-from analysis.matching import match_answer
+from analysis.matching import match_answer, normalize
 from server.columns import now
-from server.grading.service import add_graded
+from server.grading.service import add_graded, add_own_grade
+from server.payments.ledger import credit_visit
+from server.quality import probing
 from server.reading import places
 from server.reading.forms import Response
-from server.reading.models import Assignment, AssignmentState, Forecast, Reader, Visit, VisitState
-from server.recruitment.service import Arrival, identify
-from server.studies.models import Item, Study
+from server.reading.models import (
+    Assignment,
+    AssignmentState,
+    Forecast,
+    Reader,
+    TaskKind,
+    Visit,
+    VisitState,
+)
+from server.reading.tasks import current_task, progress, skips_left
+from server.studies.models import Item
 from server.studies.service import lock_study
 
 UNANSWERED = (AssignmentState.HELD, AssignmentState.RELEASED)
-
-
-@dataclass(frozen=True)
-class Progress:
-    answered: int
-    total: int
-    skipped: int
-
-
-def arrive(session: Session, study: Study, arrival: Arrival, *, rehearsal: bool = False) -> Visit:
-    lock_study(session, study.id)
-    return return_to(session, identify(session, study, arrival, rehearsal=rehearsal))
+UNDER_WAY = (VisitState.TRAINING, VisitState.WAITING, VisitState.HOLDING)
 
 
 def return_to(session: Session, reader: Reader) -> Visit:
@@ -40,7 +39,8 @@ def return_to(session: Session, reader: Reader) -> Visit:
     # Someone who declined and comes back by the link is asked afresh.
     if latest and latest.state != VisitState.DECLINED and not may_visit_again(session, latest):
         return latest
-    visit = Visit(reader=reader, number=latest.number + 1 if latest else 1)
+    state = VisitState.WITHDRAWN if reader.withdrawn_at else VisitState.ARRIVED
+    visit = Visit(reader=reader, number=latest.number + 1 if latest else 1, state=state)
     session.add(visit)
     session.flush()
     return visit
@@ -61,72 +61,79 @@ def find_visit(session: Session, token: str, *, lock: bool = False) -> Visit | N
     return session.scalar(query.with_for_update(of=Visit, key_share=True) if lock else query)
 
 
+def lock_visits(session: Session, reader: Reader) -> list[Visit]:
+    """Wait out whatever the reader is sending, then take the study's lock as they would."""
+    query = select(Visit).filter_by(reader_id=reader.id).order_by(Visit.id)
+    fresh = query.with_for_update(of=Visit, key_share=True).execution_options(
+        populate_existing=True
+    )
+    visits = list(session.scalars(fresh))
+    lock_study(session, reader.study_id)
+    session.refresh(reader)
+    return visits
+
+
 def answer_consent(session: Session, visit: Visit, *, agreed: bool) -> None:
     if visit.state != VisitState.ARRIVED:
         return
-    if agreed:
-        visit.consented_at, visit.state = now(), VisitState.WAITING
-        resume(session, visit)
-    else:
+    if not agreed:
         visit.state = VisitState.DECLINED
+        return
+    visit.state, visit.consented_at = VisitState.TRAINING, now()
+    visit.design_version = visit.reader.study.design_version
+    trained = select(Visit.id).where(
+        Visit.reader_id == visit.reader_id, Visit.qualified_at.is_not(None)
+    )
+    if session.scalar(trained.limit(1)) or probing.qualified_elsewhere(session, visit.reader):
+        _qualify(session, visit)
+    move_on(session, visit)
 
 
 def resume(session: Session, visit: Visit) -> None:
-    """Try to get places for a reader who has consented and holds none."""
+    """Try to get places for a reader who may have some and holds none."""
     if visit.state == VisitState.WAITING:
         places.reserve(session, visit)
-        _move_on(session, visit)
+        move_on(session, visit)
 
 
 def start(session: Session, visit: Visit) -> None:
-    if visit.consented_at and not visit.started_at:
-        visit.started_at = now()
-        _move_on(session, visit)
-
-
-def current_task(session: Session, visit: Visit) -> Assignment | None:
-    return session.scalar(
-        select(Assignment)
-        .filter_by(visit_id=visit.id, state=AssignmentState.HELD)
-        .options(joinedload(Assignment.item).joinedload(Item.question))
-        .order_by(Assignment.position)
-        .limit(1)
-    )
-
-
-def find_shown_task(session: Session, visit: Visit, token: str) -> Assignment | None:
-    return session.scalar(
-        select(Assignment)
-        .filter_by(visit_id=visit.id, token=token)
-        .where(Assignment.shown_at.is_not(None))
-        .options(joinedload(Assignment.item).joinedload(Item.question))
-    )
+    """Leave the instructions, or the page that follows the qualification."""
+    if visit.state in UNDER_WAY:
+        visit.briefed_at = visit.briefed_at or now()
+        if visit.qualified_at:
+            visit.started_at = visit.started_at or now()
+        move_on(session, visit)
 
 
 def submit(session: Session, visit: Visit, task: Assignment, response: Response) -> None:
-    """Store a forecast for a locked visit's task. A task that was dealt with stays as it is."""
     if task.state not in UNANSWERED:
         return
-    if task.state == AssignmentState.RELEASED:
-        lock_study(session, visit.reader.study_id)
-        places.release_expired(session, visit.reader.study_id)
-        places.retake_place(session, task, visit.reader)  # with none free, it is surplus
-    forecast = Forecast(
-        item_id=task.item_id,
-        reader_id=visit.reader_id,
-        assignment_id=task.id,
-        answer=response.answer,
-        confidence=response.confidence,
-        no_answer=response.confidence is None,
-        seconds=round((now() - task.shown_at).total_seconds(), 1) if task.shown_at else None,
-        design_version=visit.reader.study.design_version,
-    )
-    question = task.item.question
-    add_graded(session, forecast, match_answer(response.answer, question.answers, question.text))
+    design = visit.reader.study.design
+    if task.item:
+        _store_forecast(session, visit, task, task.item, response)
+    elif not probing.mark(session, task, response, design.quality):
+        failed = task.kind == TaskKind.QUALIFICATION and probing.tries_failed(session, task)
+        if failed >= probing.TRIES:
+            visit.state = VisitState.NOT_QUALIFIED
     task.state = AssignmentState.ANSWERED
-    if visit.state == VisitState.WAITING:
+    # Checks are reviewed too, or the missing page would give them away.
+    graded_by_reader = design.self_grading and visit.started_at and response.confidence is not None
+    task.in_review = task.kind == TaskKind.PRACTICE or bool(graded_by_reader)
+    if visit.state == VisitState.FINISHED:
+        task.in_review = False
+        credit_visit(session, visit)
+    elif visit.state == VisitState.WAITING:
         places.reserve(session, visit)
-    _move_on(session, visit)
+    move_on(session, visit)
+
+
+def review(session: Session, visit: Visit, task: Assignment, *, correct: bool | None) -> None:
+    """Leave a practice task's feedback, or grade one's own locked answer."""
+    if task.in_review:
+        task.in_review = False
+        if task.item and correct is not None:
+            add_own_grade(session, task.id, correct=correct)
+        move_on(session, visit)
 
 
 def skip(session: Session, visit: Visit, task: Assignment) -> None:
@@ -134,39 +141,73 @@ def skip(session: Session, visit: Visit, task: Assignment) -> None:
     if task.state not in UNANSWERED or not skips_left(visit, progress(session, visit)):
         return
     task.state = AssignmentState.SKIPPED
-    if visit.state != VisitState.FINISHED:
+    if visit.state in UNDER_WAY:
         places.give_back(session, [task.id])
         places.reserve(session, visit)
-        _move_on(session, visit)
+        move_on(session, visit)
 
 
-def skips_left(visit: Visit, so_far: Progress) -> int:
-    return max(0, visit.reader.study.design.skips_per_visit - so_far.skipped)
-
-
-def progress(session: Session, visit: Visit) -> Progress:
-    rows = session.execute(
-        select(Assignment.state, func.count())
-        .filter_by(visit_id=visit.id)
-        .group_by(Assignment.state)
-    )
-    counts = Counter(dict(rows.all()))
-    answered = counts[AssignmentState.ANSWERED]
-    return Progress(
-        answered, answered + counts[AssignmentState.HELD], counts[AssignmentState.SKIPPED]
-    )
-
-
-def _move_on(session: Session, visit: Visit) -> None:
+def move_on(session: Session, visit: Visit) -> None:
     """Show the next task, or finish. Done here so that loading a task's page writes nothing."""
-    if visit.state == VisitState.FINISHED:
+    if visit.state not in UNDER_WAY:
         return
-    if task := current_task(session, visit):
+    task = current_task(session, visit)
+    if visit.state == VisitState.TRAINING:
+        if task := task or probing.next_training_task(session, visit):
+            task.shown_at = task.shown_at or now()
+            session.add(task)
+            return
+        _qualify(session, visit)
+        task = current_task(session, visit)
+    while task and task.item and task.item.withdrawn_reason and not task.shown_at:
+        places.give_back(session, [task.id])
+        session.delete(task)
+        places.reserve(session, visit)
+        task = current_task(session, visit)
+    if task:
         visit.state = VisitState.HOLDING
         places.extend_hold(visit)
         if visit.started_at and not task.shown_at:
             task.shown_at = now()
     elif progress(session, visit).answered:
         visit.state, visit.finished_at = VisitState.FINISHED, now()
+        credit_visit(session, visit)
     else:
         visit.state = VisitState.WAITING
+
+
+def _qualify(session: Session, visit: Visit) -> None:
+    quality = visit.reader.study.design.quality
+    visit.state, visit.qualified_at = VisitState.WAITING, now()
+    places.reserve(session, visit)
+    if quality.qualification:
+        visit.reader.qualification = probing.qualification_digest(quality)
+
+
+def _store_forecast(
+    session: Session, visit: Visit, task: Assignment, item: Item, response: Response
+) -> None:
+    if task.state == AssignmentState.RELEASED:
+        places.lock_places(session, visit.reader)
+        places.retake_place(session, task, visit.reader)  # with none free, it is surplus
+    question = item.question
+    match = match_answer(response.answer, question.answers, question.text)
+    text = normalize(" ".join([item.paragraph, *question.options]))
+    forecast = Forecast(
+        item_id=item.id,
+        reader_id=visit.reader_id,
+        assignment_id=task.id,
+        answer=response.answer,
+        confidence=response.confidence,
+        no_answer=response.confidence is None,
+        seconds=round((now() - task.shown_at).total_seconds(), 1) if task.shown_at else None,
+        pasted=response.pasted,
+        seconds_away=response.seconds_away,
+        # A right answer also counts as there if the paragraph has it under another name.
+        in_paragraph=any(
+            normalize(words) in text
+            for words in [response.answer, *(question.answers if match.correct else ())]
+        ),
+        design_version=visit.design_version,
+    )
+    add_graded(session, forecast, match)

@@ -1,1 +1,1 @@
-"""Who a reader is on the platform that sent them."""
+"""Where readers come from, and their standing on that platform."""

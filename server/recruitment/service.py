@@ -1,77 +1,69 @@
-import re
+import hashlib
 import secrets
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from analysis.errors import InputError
 from server.reading.models import Reader, ReaderKind
-from server.recruitment.models import Identity
+from server.recruitment.arrivals import Arrival
+from server.recruitment.models import Identity, Invitation
 from server.studies.models import Study
-
-# For each platform: the parameter that names the person, then others worth keeping.
-PLATFORMS = {
-    "prolific": ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"),
-    "connect": ("participantId", "assignmentId", "projectId"),
-    "sona": ("survey_code",),
-    "link": ("participant",),
-}
-LONGEST_ID = 200
-PLACEHOLDER = re.compile(r"\{\{.*\}\}|\$\{.*\}|%[A-Z_]+%")
+from server.studies.service import lock_study
 
 
-@dataclass(frozen=True)
-class Arrival:
-    platform: str
-    participant: str
-    parameters: dict[str, str] = field(default_factory=dict)
-
-
-def parse_arrival(query: Mapping[str, str]) -> Arrival | None:
-    """Who the link says has arrived, or None if it does not say."""
-    for platform, names in PLATFORMS.items():
-        values = {name: query[name].strip() for name in names if query.get(name, "").strip()}
-        if names[0] not in values:
-            continue
-        for name, value in values.items():
-            if PLACEHOLDER.search(value):
-                raise InputError(
-                    f"The link holds a placeholder where {name} should be. The study is not "
-                    "set up correctly on the site that sent you; please tell the researcher."
-                )
-            if len(value) > LONGEST_ID or not value.isprintable():
-                raise InputError(f"The link's {name} is too long or holds odd characters.")
-        return Arrival(platform, values.pop(names[0]), values)
-    return None
-
-
-def anonymous_arrival() -> Arrival:
-    return Arrival("anonymous", secrets.token_hex(16))
-
-
-def identify(session: Session, study: Study, arrival: Arrival, *, rehearsal: bool) -> Reader:
-    """The reader behind a platform id, new if need be. The caller holds the study's lock."""
-    identity = session.scalar(
-        select(Identity).filter_by(
-            study_id=study.id, rehearsal=rehearsal, participant=arrival.participant
-        )
-    )
-    if identity:
-        return identity.reader
-    kind = ReaderKind.SCRIPTED if rehearsal else ReaderKind.HUMAN
-    prefix = "scripted" if rehearsal else "reader"
+def new_reader(session: Session, study: Study, kind: ReaderKind) -> Reader:
+    prefix = "reader" if kind == ReaderKind.HUMAN else kind
     reader = Reader(study=study, kind=kind, name=f"{prefix}-{secrets.token_hex(5)}")
-    session.add(
-        Identity(
-            study_id=study.id,
-            reader=reader,
-            rehearsal=rehearsal,
-            platform=arrival.platform,
-            participant=arrival.participant,
-            parameters=arrival.parameters,
-        )
-    )
+    session.add(reader)
     session.flush()
     return reader
+
+
+def identify(session: Session, study: Study, arrival: Arrival) -> Reader:
+    return identity_of(session, study, arrival).reader
+
+
+def identity_of(session: Session, study: Study, arrival: Arrival) -> Identity:
+    """The person behind a platform id, new if need be, even if they have withdrawn."""
+    lock_study(session, study.id)
+    names = (arrival.participant, digest(study, arrival.participant))
+    known = select(Identity).filter_by(study_id=study.id).where(Identity.participant.in_(names))
+    if identity := session.scalar(known):
+        return identity
+    identity = Identity(
+        study_id=study.id,
+        reader=new_reader(session, study, ReaderKind.HUMAN),
+        platform=arrival.platform,
+        participant=arrival.participant,
+        parameters=arrival.parameters,
+    )
+    session.add(identity)
+    session.flush()
+    return identity
+
+
+def forget(session: Session, reader: Reader) -> None:
+    """Keep only a digest: enough to know the id if it comes again, so as to pay it once."""
+    if identity := session.scalar(select(Identity).filter_by(reader_id=reader.id)):
+        identity.participant = digest(reader.study, identity.participant)
+        identity.parameters, identity.submission = {}, None
+
+
+def digest(study: Study, participant: str) -> str:
+    # The tab is a character that no arriving id may hold.
+    return "withdrawn\t" + hashlib.sha256(f"{study.slug}:{participant}".encode()).hexdigest()
+
+
+def add_invitations(session: Session, study: Study, count: int) -> None:
+    lock_study(session, study.id)
+    made = session.scalar(select(func.count(Invitation.id)).filter_by(study_id=study.id)) or 0
+    session.add_all(Invitation(study_id=study.id, number=made + n + 1) for n in range(count))
+
+
+def list_invitations(session: Session, study: Study) -> list[tuple[Invitation, bool]]:
+    """Each invitation, and whether it has been used."""
+    arrived = set(session.scalars(select(Identity.participant).filter_by(study_id=study.id)))
+    made = session.scalars(select(Invitation).filter_by(study_id=study.id).order_by(Invitation.id))
+    return [
+        (one, bool({one.participant, digest(study, one.participant)} & arrived)) for one in made
+    ]

@@ -3,12 +3,11 @@
 import io
 
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from analysis.tables import write_csv
-from server.grading.models import Grade
-from server.grading.service import standing_grade_id
+from server.grading.service import AUTO_GRADE, OWN_GRADE, AutoGrade, OwnGrade, staff_verdict
 from server.reading.models import Assignment, Forecast, Place, Reader, ReaderKind
 from server.studies.models import Batch, Item, Policy, Question, Study
 
@@ -37,6 +36,12 @@ COLUMNS = [
 
 
 def forecast_table(session: Session, study: Study) -> pd.DataFrame:
+    order = {name: n for n, name in enumerate(study.design.simulated_readers, 1)}
+    verdict = staff_verdict()
+    source = case((verdict.is_not(None), "staff"), (OwnGrade.id.is_not(None), "self"), else_="auto")
+    unsettled = AutoGrade.doubtful | func.coalesce(OwnGrade.correct != AutoGrade.correct, False)
+    placeless = Assignment.id.is_not(None) & Place.id.is_(None)
+    withdrawn = "paragraph withdrawn: " + Item.withdrawn_reason
     result = session.execute(
         select(
             Policy.name.label("policy"),
@@ -45,14 +50,15 @@ def forecast_table(session: Session, study: Study) -> pd.DataFrame:
             Reader.kind.label("reader_kind"),
             Forecast.answer,
             Forecast.confidence,
-            Grade.correct,
+            func.coalesce(verdict, OwnGrade.correct, AutoGrade.correct).label("correct"),
             Forecast.no_answer,
             Forecast.item_id,
             Batch.number.label("batch"),
             Question.topic,
-            Grade.source.label("grade_source"),
-            Grade.doubtful,
-            (Assignment.id.is_not(None) & Place.id.is_(None)).label("surplus"),
+            source.label("grade_source"),
+            (unsettled & verdict.is_(None)).label("doubtful"),
+            (placeless & Reader.excluded_reason.is_(None)).label("surplus"),
+            func.coalesce(Reader.excluded_reason, withdrawn, "").label("excluded"),
             Assignment.position,
             Forecast.seconds,
             Item.inclusion_probability,
@@ -64,17 +70,17 @@ def forecast_table(session: Session, study: Study) -> pd.DataFrame:
         .join(Batch, Batch.id == Item.batch_id)
         .join(Policy, Policy.id == Item.policy_id)
         .join(Question, Question.id == Item.question_id)
-        .join(Grade, Grade.id == standing_grade_id())
+        .join(AutoGrade, AUTO_GRADE)
+        .outerjoin(OwnGrade, OWN_GRADE)
         .outerjoin(Assignment, Assignment.id == Forecast.assignment_id)
         .outerjoin(Place, Place.assignment_id == Forecast.assignment_id)
-        .where(Reader.study_id == study.id)
+        .where(Reader.study_id == study.id, Reader.kind != ReaderKind.PREVIEW)
+        .where((Reader.kind != ReaderKind.SIMULATED) | Reader.name.in_(order))
         .order_by(Forecast.id)
     )
     table = pd.DataFrame(result.all(), columns=list(result.keys()))
-    order = {name: n for n, name in enumerate(study.design.simulated_readers, 1)}
     simulated = table["reader_kind"] == ReaderKind.SIMULATED
     table["reader_order"] = table["reader"].map(order).where(simulated)
-    table["excluded"] = ""
     table["topic"] = table["topic"].fillna("")
     types = (
         dict.fromkeys(["correct", "no_answer", "doubtful", "surplus"], "int64")

@@ -1,48 +1,131 @@
-"""The dependencies that put a route behind the sign-in or an API token."""
+"""Who is asking, and what they may do. A route's signature shows what it takes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, Form, HTTPException, Request
+from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from sqlalchemy.orm import Session
 
-from server.staff.models import TokenKind
+from server.database import Database
+from server.staff.audit import record
+from server.staff.models import Grant, TokenKind
+from server.staff.roles import Role
 from server.staff.service import find_member
-from server.web import Db, check_form_token, form_token, token_cookie
+from server.studies.models import Study
+from server.studies.service import get_study, lock_study
+from server.web import Db, RowId, check_form_token, form_token, token_cookie
 
 COOKIE = "hedgerow_staff"
 
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
 
 @dataclass(frozen=True)
-class SignedIn:
+class Actor:
+    request: Request
+    database: Database
+    id: int
     name: str
-    token: str
+    role: str
+    has_password: bool
+    cookie: str | None  # None through the API
 
     @property
     def csrf(self) -> str:
-        return form_token(self.token)
+        return form_token(self.cookie or "")
+
+    @property
+    def site(self) -> str:
+        return self.database.settings.base_url or str(self.request.base_url).rstrip("/")
 
 
-def signed_in(request: Request, database: Db) -> SignedIn:
-    if token := token_cookie(request, COOKIE):
-        with database.read() as session:
-            if member := find_member(session, token, TokenKind.SESSION):
-                return SignedIn(member.name, token)
-    raise HTTPException(401, "You are not signed in.")
+@dataclass(frozen=True)
+class StudyAccess:
+    actor: Actor
+    study_id: int
+
+    @property
+    def database(self) -> Database:
+        return self.actor.database
+
+    @property
+    def page(self) -> str:
+        return f"/staff/studies/{self.study_id}"
+
+    @contextmanager
+    def read(self) -> Iterator[tuple[Session, Study]]:
+        with self.database.read() as session:
+            yield session, get_study(session, self.study_id)
+
+    @contextmanager
+    def change(self) -> Iterator[tuple[Session, Study]]:
+        """Under the study's lock. A change to a visit must lock that first, so cannot use this."""
+        with self.database.write() as session:
+            lock_study(session, self.study_id)
+            yield session, get_study(session, self.study_id)
+
+    def record(self, session: Session, action: str) -> None:
+        record(session, self.actor.name, action, self.study_id)
 
 
-Staff = Annotated[SignedIn, Depends(signed_in)]
-
-
-def sent_by_staff(staff: Staff, csrf: Annotated[str, Form()] = "") -> None:
-    check_form_token(staff.token, csrf)
-
-
-def api_token(
-    database: Db,
-    given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> None:
+def _identify(request: Request, database: Db, bearer: Bearer) -> Actor:
+    """The API takes only tokens and the pages only sessions, so the API needs no form token."""
+    through_api = request.url.path.startswith("/api/")
+    cookie = None if through_api else token_cookie(request, COOKIE)
+    token = (bearer.credentials if bearer else None) if through_api else cookie
     with database.read() as session:
-        if given is None or find_member(session, given.credentials, TokenKind.API) is None:
-            message = "Send 'Authorization: Bearer TOKEN', with one from 'hedgerow staff token'."
-            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        kind = TokenKind.API if through_api else TokenKind.SESSION
+        if token and (member := find_member(session, token, kind)):
+            about = member.id, member.name, member.role, member.password_hash is not None
+            return Actor(request, database, *about, cookie)
+    if through_api:
+        message = "Send 'Authorization: Bearer TOKEN', with a token from your account's page."
+        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    raise HTTPException(401, "Sign in to see that page.")
+
+
+async def _staff(request: Request, actor: Annotated[Actor, Depends(_identify)]) -> Actor:
+    if actor.cookie and request.method != "GET":
+        given = getattr(request.state, "form_token", None)
+        if given is None:
+            given = (await request.form()).get("csrf", "")
+        check_form_token(actor.cookie, str(given))
+    return actor
+
+
+Staff = Annotated[Actor, Depends(_staff)]
+
+
+async def _admin(actor: Staff) -> Actor:
+    if actor.role != Role.ADMIN:
+        raise HTTPException(403, "Only an admin can do that.")
+    return actor
+
+
+async def _coordinator(actor: Staff) -> Actor:
+    if actor.role == Role.ANALYST:
+        raise HTTPException(403, "An analyst can see only reports and exports.")
+    return actor
+
+
+Admin = Annotated[Actor, Depends(_admin)]
+Coordinator = Annotated[Actor, Depends(_coordinator)]
+
+
+def _viewing(actor: Staff, study_id: RowId) -> StudyAccess:
+    with actor.database.read() as session:
+        if actor.role != Role.ADMIN and not session.get(Grant, (actor.id, study_id)):
+            raise HTTPException(403, "You have no access to that study. Ask its coordinator.")
+        get_study(session, study_id)
+    return StudyAccess(actor, study_id)
+
+
+def _managing(actor: Coordinator, study_id: RowId) -> StudyAccess:
+    return _viewing(actor, study_id)
+
+
+Viewing = Annotated[StudyAccess, Depends(_viewing)]
+Managing = Annotated[StudyAccess, Depends(_managing)]

@@ -1,41 +1,75 @@
-"""Sign-in links, sessions and API tokens. Whoever can run the command can make them."""
+"""Members, their passwords, and their links, sessions and API tokens."""
 
 import hashlib
 from datetime import timedelta
+from functools import cache
 
+from pwdlib import PasswordHash
 from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from analysis.errors import InputError
 from server.columns import new_token, now
-from server.errors import NotFoundError
+from server.database import Database
+from server.errors import ConflictError, NotFoundError
 from server.staff.models import Member, Token, TokenKind
+from server.staff.roles import Role
 
 LIFETIMES = {
-    TokenKind.LINK: timedelta(days=1),
+    TokenKind.LINK: timedelta(days=7),
     TokenKind.SESSION: timedelta(days=14),
     TokenKind.API: timedelta(days=365),
 }
+SIGN_IN_TRIES = 5
+LOCK_OUT = timedelta(minutes=15)
+
+_passwords = PasswordHash.recommended()
 
 
-def ensure_member(session: Session, name: str) -> Member:
+def find_by_name(session: Session, name: str) -> Member | None:
+    name = name.strip().lower()
+    return session.scalar(select(Member).filter_by(name=name)) if name.isprintable() else None
+
+
+def get_by_name(session: Session, name: str) -> Member:
+    if member := find_by_name(session, name):
+        return member
+    raise NotFoundError(f"There is no staff member named '{name}'. An admin can invite them.")
+
+
+def get_member(session: Session, member_id: int) -> Member:
+    if member := session.get(Member, member_id):
+        return member
+    raise NotFoundError(f"There is no staff member {member_id}.")
+
+
+def add_member(session: Session, name: str, role: Role) -> Member:
     if not name.strip() or not name.isprintable():
         raise InputError("A staff member's name must be one line of printable text.")
-    member = session.scalar(select(Member).filter_by(name=name)) or Member(name=name)
+    if find_by_name(session, name):
+        raise ConflictError(f"'{name}' is a member already.")
+    member = Member(name=name.strip().lower(), role=role)
     session.add(member)
     session.flush()
     return member
 
 
-def issue_token(session: Session, member_id: int, kind: TokenKind) -> str:
+def issue_token(session: Session, member_id: int, kind: TokenKind, label: str = "") -> str:
     token = new_token()
-    expires_at = now() + LIFETIMES[kind]
-    session.add(Token(member_id=member_id, kind=kind, digest=_digest(token), expires_at=expires_at))
+    session.add(
+        Token(
+            member_id=member_id,
+            kind=kind,
+            label=label,
+            digest=_digest(token),
+            expires_at=now() + LIFETIMES[kind],
+        )
+    )
     return token
 
 
-def sign_in_path(session: Session, name: str) -> str:
-    return f"/staff/sign-in/{issue_token(session, ensure_member(session, name).id, TokenKind.LINK)}"
+def sign_in_path(session: Session, member: Member) -> str:
+    return f"/staff/sign-in/{issue_token(session, member.id, TokenKind.LINK)}"
 
 
 def find_member(session: Session, token: str, kind: TokenKind) -> Member | None:
@@ -47,11 +81,44 @@ def use_up(session: Session, token: str, kind: TokenKind) -> int | None:
     return session.scalar(delete(Token).where(_is_live(token, kind)).returning(Token.member_id))
 
 
-def revoke_all(session: Session, name: str) -> None:
-    member = session.scalar(select(Member).filter_by(name=name))
-    if member is None:
-        raise NotFoundError(f"There is no staff member named '{name}'.")
+def revoke_all(session: Session, member: Member) -> None:
+    """End their password, links, sessions and tokens. A new link lets them in again."""
+    member.password_hash, member.locked_until, member.failed_sign_ins = None, None, 0
     session.execute(delete(Token).filter_by(member_id=member.id))
+
+
+def hash_password(password: str) -> str:
+    return _passwords.hash(password)
+
+
+def end_other_sessions(session: Session, member_id: int, keep: str | None) -> None:
+    others = delete(Token).filter_by(member_id=member_id, kind=TokenKind.SESSION)
+    session.execute(others.where(Token.digest != _digest(keep or "")))
+
+
+def check_password(database: Database, name: str, password: str) -> int | None:
+    """The member's id, if the password is theirs and they have tries left."""
+    # The try is counted before the slow check, so that guesses made at once are all counted.
+    with database.write() as session:
+        if member := find_by_name(session, name):
+            session.refresh(member, with_for_update={"key_share": True})
+        stored = None
+        if member and not (member.locked_until and member.locked_until > now()):
+            stored, member.failed_sign_ins = member.password_hash, member.failed_sign_ins + 1
+            if member.failed_sign_ins >= SIGN_IN_TRIES:
+                member.locked_until, member.failed_sign_ins = now() + LOCK_OUT, 0
+    # Always one hash, so that the time taken does not tell who is a member.
+    if not _passwords.verify(password, stored or _decoy()) or not member:
+        return None
+    with database.write() as session:
+        member = get_member(session, member.id)
+        member.locked_until, member.failed_sign_ins = None, 0
+    return member.id
+
+
+@cache
+def _decoy() -> str:
+    return hash_password(new_token())
 
 
 def _is_live(token: str, kind: TokenKind) -> ColumnElement[bool]:

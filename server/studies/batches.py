@@ -1,7 +1,7 @@
 """Adds batches to a study, and opens, pauses and closes them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import func, insert, select, update
 from sqlalchemy.orm import Session
@@ -13,6 +13,7 @@ from server.errors import ConflictError
 from server.jobs.models import JobKind
 from server.jobs.service import is_being_written, queue_job, queue_simulated_reading
 from server.reading.models import Place
+from server.studies.design import Design
 from server.studies.items import store_items, store_policies, store_questions, written_pairs
 from server.studies.models import Batch, BatchState, Item, Study
 from server.studies.plan import ItemKey, ItemPlan, plan_places
@@ -40,12 +41,16 @@ def generate_batch(
     """Add an empty batch, and the job that fills it."""
     batch = _new_batch(session, study, ((q.id, policy) for q in questions for policy in policies))
     store_policies(session, study, policies)
-    parameters = {
-        "questions": sorted(store_questions(session, study, questions).values()),
-        "policies": list(policies),
-        "open": open_when_written,
-    }
-    queue_job(session, batch, JobKind.GENERATE, parameters, len(questions) * len(policies))
+    queue_job(
+        session,
+        study,
+        JobKind.GENERATE,
+        total=len(questions) * len(policies),
+        batch=batch,
+        questions=sorted(store_questions(session, study, questions).values()),
+        policies=list(policies),
+        open=open_when_written,
+    )
     return batch
 
 
@@ -53,6 +58,7 @@ def change_batch(session: Session, batch: Batch, action: Action) -> None:
     """Pausing and closing stop new visits; readers who hold places finish them."""
     lock_study(session, batch.study_id)
     session.refresh(batch)
+    session.refresh(batch.study)
     if action == "close":
         batch.state = BatchState.CLOSED
     elif batch.state == BatchState.CLOSED:
@@ -67,26 +73,41 @@ def change_batch(session: Session, batch: Batch, action: Action) -> None:
         batch.state = BatchState.OPEN
 
 
-def make_rehearsal_places(session: Session, study: Study) -> bool:
-    """Give scripted readers places of their own. Return whether there is anything to read."""
+def top_up(session: Session, batch: Batch, readers: int) -> None:
+    """Ask for `readers` more readings of every item, after those that it has."""
+    lock_study(session, batch.study_id)
+    session.refresh(batch)
+    if batch.state not in (BatchState.OPEN, BatchState.PAUSED):
+        raise ConflictError(f"Batch {batch.number} is {batch.state}, so it cannot be topped up.")
+    batch.extra_readers += readers
+    targets = dict(session.execute(select(Item.id, Item.target).filter_by(batch_id=batch.id)).all())
+    plans = _plan_batch(session, batch, Design(readers_per_item=readers))
+    rows = [
+        row
+        | {"slot": row["slot"] + targets[row["item_id"]], "rank": row["rank"] + batch.extra_readers}
+        for row in _place_rows(batch, plans, rehearsal=False)
+    ]
+    session.execute(insert(Place), rows)
+    session.execute(update(Item).filter_by(batch_id=batch.id).values(target=Item.target + readers))
+
+
+def make_rehearsal_places(session: Session, study: Study) -> None:
+    """Give scripted readers places of their own, in every batch that is written."""
     lock_study(session, study.id)
-    any_items = False
     for batch in study.batches:
         if batch.state != BatchState.CLOSED and not is_being_written(session, batch):
             placed = select(Place.item_id).filter_by(batch_id=batch.id, rehearsal=True)
             known = set(session.scalars(placed))
-            plans = _plan_batch(session, batch)
-            new = [plan for plan in plans if plan.item.item_id not in known]
-            _insert_places(session, batch, new, rehearsal=True)
-            any_items |= bool(plans)
-    return any_items
+            plans = _plan_batch(session, batch, study.design)
+            if new := [plan for plan in plans if plan.item.item_id not in known]:
+                session.execute(insert(Place), _place_rows(batch, new, rehearsal=True))
 
 
-def _plan_batch(session: Session, batch: Batch) -> list[ItemPlan]:
+def _plan_batch(session: Session, batch: Batch, design: Design) -> list[ItemPlan]:
     rows = session.execute(
         select(Item.id, Item.question_id, Item.policy_id).filter_by(batch_id=batch.id)
     )
-    return plan_places((ItemKey(*row) for row in rows), batch.study.design, batch.seed)
+    return plan_places((ItemKey(*row) for row in rows), design, batch.seed)
 
 
 def _new_batch(session: Session, study: Study, pairs: Iterable[tuple[str, str]]) -> Batch:
@@ -110,10 +131,10 @@ def _open_draft(session: Session, batch: Batch) -> None:
             f"Batch {batch.number} is still being written. Wait, or cancel its job to open "
             "what there is."
         )
-    plans = _plan_batch(session, batch)
+    plans = _plan_batch(session, batch, batch.study.design)
     if not plans:
         raise ConflictError(f"Batch {batch.number} has no paragraphs. Resume its job first.")
-    _insert_places(session, batch, plans, rehearsal=False)
+    session.execute(insert(Place), _place_rows(batch, plans, rehearsal=False))
     # Every item gets at least one place, so each is certain to be offered to a person.
     targets = [
         {"id": plan.item.item_id, "target": len(plan.ranks), "inclusion_probability": 1.0}
@@ -124,14 +145,12 @@ def _open_draft(session: Session, batch: Batch) -> None:
     queue_simulated_reading(session, batch)
 
 
-def _insert_places(
-    session: Session, batch: Batch, plans: Sequence[ItemPlan], *, rehearsal: bool
-) -> None:
+def _place_rows(
+    batch: Batch, plans: Sequence[ItemPlan], *, rehearsal: bool
+) -> list[dict[str, Any]]:
     shared = {"batch_id": batch.id, "rehearsal": rehearsal}
-    rows = [
+    return [
         {**shared, **plan.item._asdict(), "slot": slot, "rank": rank}
         for plan in plans
         for slot, rank in enumerate(plan.ranks)
     ]
-    if rows:
-        session.execute(insert(Place), rows)

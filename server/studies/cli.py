@@ -26,7 +26,8 @@ def create(
     """Create a study and its first batch, and print the readers' link."""
     from server.database import open_database
     from server.settings import load_settings
-    from server.studies.design import read_study_file
+    from server.staff.audit import COMMAND_LINE, record
+    from server.studies.files import read_study_file
     from server.studies.service import create_study
     from server.studies.sources import add_batch, load_material
 
@@ -36,6 +37,7 @@ def create(
     with database.write() as session:
         study = create_study(session, stated.name, stated.design())
         batch = add_batch(session, study, material, open_it=open_it)
+        record(session, COMMAND_LINE, f"Created the study; batch 1 is {batch.state}", study.id)
     _advise(batch, material, stated, open_it)
     print(f"Reader link: {database.settings.base_url}{study.path}")
 
@@ -82,7 +84,9 @@ def add(
 
     from analysis.errors import InputError
     from server.database import open_database
-    from server.studies.design import Source, describe_problem
+    from server.fields import describe_problem
+    from server.staff.audit import COMMAND_LINE, record
+    from server.studies.files import Source
     from server.studies.service import get_study_by_name
     from server.studies.sources import add_batch, load_material
 
@@ -102,6 +106,7 @@ def add(
     material = load_material(source, design, Path(), database.settings.home)
     with database.write() as session:
         batch = add_batch(session, get_study_by_name(session, name), material, open_it=open_it)
+        record(session, COMMAND_LINE, f"Added batch {batch.number} ({batch.state})", batch.study_id)
     _advise(batch, material, design, open_it)
     print(f"Batch: {batch.number}")
 
@@ -126,19 +131,21 @@ def close(name: StudyName, number: BatchNumber) -> None:
 
 def _change(name: str, number: int, action: "Action") -> None:
     from server.database import open_database
+    from server.staff.audit import COMMAND_LINE, record
     from server.studies.batches import change_batch
     from server.studies.service import get_batch, get_study_by_name
 
     with open_database().write() as session:
         batch = get_batch(get_study_by_name(session, name), number)
         change_batch(session, batch, action)
+        record(session, COMMAND_LINE, f"Batch {number} is now {batch.state}", batch.study_id)
     print(f"Batch {number} is {batch.state}.", file=sys.stderr)
 
 
 def _advise(batch: "Batch", material: "Material", design: "Design", open_it: bool) -> None:
-    from server.studies.needs import describe_needs
+    from server.studies.needs import count_needs
 
-    print(describe_needs(material.pairs(), design), file=sys.stderr)
+    print(count_needs(material.pairs(), design).text, file=sys.stderr)
     name = shlex.quote(batch.study.name)
     if material.questions:
         advice = f"'hedgerow worker' writes them; follow it with: hedgerow study status {name}"

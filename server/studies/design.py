@@ -1,46 +1,14 @@
-"""A study's rules and wording, and the YAML file that states them."""
+"""A study's rules and wording."""
 
-import difflib
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-import yaml
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    ValidationError,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
-from analysis.errors import InputError
-
-
-def _printable(text: str) -> str:
-    if not text.isprintable():
-        raise ValueError("must be one line of printable text")
-    return text
-
-
-def _web_address(text: str) -> str:
-    if not text.startswith(("https://", "http://")):
-        raise ValueError("must start with https://")
-    return text
-
-
-Line = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
-    AfterValidator(_printable),
-]
-Markdown = Annotated[str, StringConstraints(min_length=1, max_length=50_000)]
-WebAddress = Annotated[str, AfterValidator(_printable), AfterValidator(_web_address)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+from server.fields import Line, Section, Text, WebAddress
+from server.payments.money import minor
+from server.payments.rules import Pay
+from server.quality.rules import Quality
+from server.recruitment.rules import MINIMUM_HOURLY, Recruitment
 
 
 class Overlap(Section):
@@ -58,104 +26,92 @@ class Design(Section):
     visits_per_reader: int = Field(1, ge=1, le=1000)
     skips_per_visit: int = Field(3, ge=0, le=1000)
     hold_minutes: float = Field(60, gt=0, le=10_080)
+    seconds_per_task: float = Field(45, gt=0, le=3600)
     anonymous: bool = False
-    consent: Markdown | None = None
-    instructions: Markdown | None = None
+    own_knowledge: bool = False
+    self_grading: bool = False
+    consent: Text | None = None
+    instructions: Text | None = None
     contact: Line | None = None
     completion_code: Line | None = None
     completion_url: WebAddress | None = None
     simulated_readers: tuple[Line, ...] = ("offline",)
     simulated_grader: Line = "offline"
     seed: int = Field(0, ge=0, le=10**9)
+    quality: Quality = Quality()
+    pay: Pay = Pay()
+    recruitment: Recruitment = Recruitment()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.overlap and self.overlap.readers <= self.readers_per_item:
-            raise ValueError("overlap.readers must be more than readers_per_item")
-        if len(set(self.simulated_readers)) < len(self.simulated_readers):
-            raise ValueError("simulated_readers names a reader twice")
+        platform = self.recruitment.platform
+        codes = [self.completion_code, *(way.code for _, way in self.recruitment.exits)]
+        stated = [code for code in codes if code]
+        faults = {
+            "the overlap's readers must be more than readers_per_item": (
+                self.overlap and self.overlap.readers <= self.readers_per_item
+            ),
+            "simulated_readers names a reader twice": (
+                len(set(self.simulated_readers)) < len(self.simulated_readers)
+            ),
+            "a scoring bonus would pay readers to look things up, so it needs own_knowledge": (
+                self.pay.scoring_bonus and not self.own_knowledge
+            ),
+            "only a plain link can be anonymous": self.anonymous and platform != "link",
+            "only Prolific signs its links": self.recruitment.signed and platform != "prolific",
+            "Prolific pays in USD or GBP": (
+                platform == "prolific" and self.pay.currency not in ("USD", "GBP")
+            ),
+            "Prolific takes one submission a person, so visits_per_reader must be 1": (
+                platform == "prolific" and self.visits_per_reader > 1
+            ),
+            "each outcome needs a code of its own": len(set(stated)) < len(stated),
+        }
+        for fault, found in faults.items():
+            if found:
+                raise ValueError(fault)
         return self
 
     @property
     def largest_target(self) -> int:
         return self.overlap.readers if self.overlap else self.readers_per_item
 
+    @property
+    def tasks_shown(self) -> int:
+        """What a reader counts, and is paid for: checks look like any task."""
+        return self.tasks_per_reader + self.quality.checks
 
-class Source(Section):
-    """Where a batch's items come from: a paragraph file, or questions and policies."""
+    @property
+    def minutes(self) -> int:
+        """A visit's expected length, with two minutes for consent and instructions."""
+        probes = self.quality.probes
+        training = self.quality.practice * len(probes.practice)
+        training += self.quality.qualification * len(probes.qualification)
+        return 2 + round((training + self.tasks_shown) * self.seconds_per_task / 60)
 
-    paragraphs: str | None = None
-    questions: str | None = None
-    policies: tuple[Line, ...] = ()
-    split: Line | None = None
-    sample: int | None = Field(None, ge=1)
+    @property
+    def minutes_held(self) -> float:
+        """Never less than the time that Prolific allows a submission."""
+        if self.recruitment.platform != "prolific":
+            return self.hold_minutes
+        return max(self.hold_minutes, 2 + 2 * self.minutes + 2 * float(self.minutes**0.5))
 
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.paragraphs is None) == (self.questions is None):
-            raise ValueError("give either paragraphs, or questions with policies")
-        if self.questions and not self.policies:
-            raise ValueError("questions need policies to write about them, such as icl")
-        if self.paragraphs and (self.policies or self.split or self.sample):
-            raise ValueError("policies, split and sample go with questions, not with paragraphs")
-        if len(set(self.policies)) < len(self.policies):
-            raise ValueError("policies names a policy twice")
-        return self
-
-
-class StudyFile(Design, Source):
-    name: Line
-
-    def design(self) -> Design:
-        return Design(**{key: getattr(self, key) for key in Design.model_fields})
+    @property
+    def minimum_hourly(self) -> int | None:
+        if self.pay.minimum_hourly is not None:
+            return minor(self.pay.minimum_hourly)
+        return MINIMUM_HOURLY.get((self.recruitment.platform, self.pay.currency))
 
 
-def read_study_file(path: Path) -> StudyFile:
-    from analysis.tables import read_text
-
-    text = read_text(path)
-    try:
-        # Every scalar is read as text, so that a code such as 007 or NO stays as typed.
-        content = yaml.load(text, Loader=yaml.BaseLoader)
-        lines = _key_lines(text, path) if isinstance(content, dict) else None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {error}") from None
-    if lines is None:
-        raise InputError(f"{path}: expected lines such as 'name: pilot'")
-    stated = {key: value for key, value in content.items() if value not in ("", "null", "~")}
-    try:
-        return StudyFile.model_validate(stated)
-    except ValidationError as error:
-        problems = []
-        for problem in error.errors():
-            known_line = lines.get(str(problem["loc"][0])) if problem["loc"] else None
-            where = f"{path}, line {known_line}" if known_line else str(path)
-            problems.append(f"{where}: {describe_problem(problem)}")
-        raise InputError("\n".join(problems)) from None
-
-
-def describe_problem(problem: Any) -> str:
-    """One of pydantic's validation errors, in a coordinator's words."""
-    key = ".".join(map(str, problem["loc"]))
-    if problem["type"] == "extra_forbidden":
-        near = difflib.get_close_matches(key, StudyFile.model_fields, n=1)
-        return f"unknown key '{key}'" + (f"; did you mean '{near[0]}'?" if near else "")
-    if problem["type"] == "missing":
-        return f"'{key}' is missing"
-    if problem["type"] == "tuple_type":
-        return f"{key} must be a list, such as [first, second]"
-    cause: str = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return f"{key} {cause}" if key else cause
-
-
-def _key_lines(text: str, path: Path) -> dict[str, int]:
-    lines: dict[str, int] = {}
-    for key, _ in yaml.compose(text, Loader=yaml.BaseLoader).value:
-        line = key.start_mark.line + 1
-        if key.value in lines:
-            raise InputError(f"{path}, line {line}: '{key.value}' is given twice")
-        lines[key.value] = line
-    return lines
+def patched(design: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A JSON merge patch (RFC 7396): sections merge, and null takes a key out."""
+    merged = dict(design)
+    for key, value in changes.items():
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            inner = merged.get(key)
+            merged[key] = patched(inner if isinstance(inner, dict) else {}, value)
+        else:
+            merged[key] = value
+    return merged

@@ -1,5 +1,6 @@
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
@@ -7,6 +8,8 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from server.columns import Base, CreatedAt, Id, one_of
 from server.studies.design import Design
+
+_parse_design = lru_cache(maxsize=64)(Design.model_validate_json)
 
 
 class Study(Base):
@@ -16,7 +19,7 @@ class Study(Base):
     name: Mapped[str] = mapped_column(unique=True)
     # Random, since a name such as "calibrated-vs-baseline" would tell readers too much.
     slug: Mapped[str] = mapped_column(unique=True)
-    stored_design: Mapped[dict[str, Any]] = mapped_column("design")
+    stored_design: Mapped[str] = mapped_column("design")  # JSON
     design_version: Mapped[int] = mapped_column(default=1)
     created_at: Mapped[CreatedAt]
 
@@ -24,11 +27,42 @@ class Study(Base):
 
     @property
     def design(self) -> Design:
-        return Design.model_validate(self.stored_design)
+        return _parse_design(self.stored_design)
+
+    @property
+    def frozen(self) -> bool:
+        return any(batch.opened_at for batch in self.batches)
 
     @property
     def path(self) -> str:
         return f"/s/{self.slug}"
+
+
+class EarlierDesign(Base):
+    """A version that readers may have seen, and that later wording replaced."""
+
+    __tablename__ = "earlier_designs"
+
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"), primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    stored_design: Mapped[str] = mapped_column("design")
+
+    @property
+    def design(self) -> Design:
+        return _parse_design(self.stored_design)
+
+
+class Upload(Base):
+    """A file that has been previewed, and is not part of the study until it is confirmed."""
+
+    __tablename__ = "uploads"
+
+    id: Mapped[Id]
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"))
+    kind: Mapped[str]
+    name: Mapped[str]
+    content: Mapped[bytes]
+    created_at: Mapped[CreatedAt]
 
 
 class BatchState(StrEnum):
@@ -47,6 +81,7 @@ class Batch(Base):
     number: Mapped[int]
     state: Mapped[str] = mapped_column(default=BatchState.DRAFT)
     seed: Mapped[int]
+    extra_readers: Mapped[int] = mapped_column(default=0)  # added to each item by top-ups
     created_at: Mapped[CreatedAt]
     opened_at: Mapped[datetime | None]
 
@@ -90,6 +125,7 @@ class Item(Base):
     policy_id: Mapped[int] = mapped_column(ForeignKey("policies.id"))
     paragraph: Mapped[str]
     provenance: Mapped[dict[str, Any]]
+    withdrawn_reason: Mapped[str | None]
     # Both are set when the batch opens.
     target: Mapped[int | None]
     inclusion_probability: Mapped[float | None]

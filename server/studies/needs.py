@@ -1,34 +1,106 @@
-"""How many people a batch takes, told to the coordinator before they recruit."""
+"""How many people a study takes and what they cost, told before anyone is recruited."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable
 
+from pydantic import BaseModel
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from server.payments.money import minor, with_currency
 from server.studies.design import Design
+from server.studies.models import Batch, BatchState, Item, Study
 from server.studies.plan import overlap_size
 
 
-def describe_needs(pairs: Iterable[tuple[str, str]], design: Design) -> str:
-    """`pairs` holds each item's (question id, policy)."""
+class Needs(BaseModel):
+    """`cost` and `hourly` are in minor units; the cost has fees and the largest bonuses."""
+
+    forecasts: int
+    people: int
+    visits: int
+    cost: int
+    hourly: int
+    text: str
+
+
+def count_needs(pairs: Iterable[tuple[str, str]], design: Design) -> Needs:
+    """For a batch that is not stored yet. `pairs` holds each item's (question id, policy)."""
     policies_of = Counter(question for question, _ in pairs)
     items, questions, policies = policies_of.total(), len(policies_of), max(policies_of.values())
+    forecasts = _planned(items, questions, design)
+    return _needs(items, questions, policies, forecasts, design.largest_target, design)
+
+
+def study_needs(session: Session, study: Study) -> Needs | None:
+    """For the paragraphs that are written, in batches that are not closed."""
+    in_use = (
+        Batch.study_id == study.id,
+        Batch.state != BatchState.CLOSED,
+        Item.withdrawn_reason.is_(None),
+    )
+    distinct_questions = func.count(Item.question_id.distinct())
+    by_batch = session.execute(
+        select(func.count(), distinct_questions, func.sum(Item.target))
+        .join(Batch)
+        .where(*in_use)
+        .group_by(Item.batch_id)
+    ).all()
+    if not by_batch:
+        return None
+    design = study.design
+    items, questions, policies, target = session.execute(
+        select(
+            func.count(),
+            distinct_questions,
+            func.count(Item.policy_id.distinct()),
+            func.max(Item.target),
+        )
+        .join(Batch)
+        .where(*in_use)
+    ).one()
+    forecasts = sum(places or _planned(n, asked, design) for n, asked, places in by_batch)
+    policies = min(policies, math.ceil(items / questions))
+    return _needs(items, questions, policies, forecasts, target or design.largest_target, design)
+
+
+def _planned(items: int, questions: int, design: Design) -> int:
     extra_readers = design.largest_target - design.readers_per_item
     extra = round(overlap_size(design, questions) * extra_readers * items / questions)
-    forecasts = items * design.readers_per_item + extra
-    tasks = min(design.tasks_per_reader, questions)
-    for_one_question = design.largest_target * policies
-    people = max(math.ceil(forecasts / tasks / design.visits_per_reader), for_one_question)
+    return items * design.readers_per_item + extra
+
+
+def _needs(
+    items: int, questions: int, policies: int, forecasts: int, target: int, design: Design
+) -> Needs:
+    tasks, pay = min(design.tasks_per_reader, questions), design.pay
+    for_one_question = target * policies
+    visits = max(math.ceil(forecasts / tasks), for_one_question)
+    people = max(math.ceil(visits / design.visits_per_reader), for_one_question)
+    full_visit = pay.for_visit(design.tasks_shown)
+    if design.recruitment.platform == "prolific":  # one reward, however short the visit
+        wages = visits * full_visit
+    else:
+        wages = visits * pay.for_visit(design.quality.checks) + forecasts * minor(pay.per_task)
+    cost = pay.with_fee(wages + people * minor(pay.scoring_bonus))
 
     text = (
         f"{items:,} paragraphs on {questions:,} questions want {forecasts:,} forecasts: "
         f"at least {people:,} {'person' if people == 1 else 'people'}, "
         f"at up to {tasks:,} tasks a visit."
     )
-    if design.largest_target > 1 and policies > 1:
+    if target > 1 and policies > 1:
         text += (
-            f" A person meets a question once, so {design.largest_target} readers an item under "
+            f" A person meets a question once, so {target} readers an item under "
             f"{policies} policies takes {for_one_question} different people."
         )
     if tasks < design.tasks_per_reader:
         text += f" There are too few questions for the {design.tasks_per_reader} tasks asked for."
-    return text
+    if cost:
+        fees = f"with {pay.fee_percent:g}% in fees" if pay.fee_percent else "before any fees"
+        text += f" That costs about {with_currency(cost, pay.currency)}, {fees}."
+    hourly = full_visit * 60 // design.minutes
+    return Needs(
+        forecasts=forecasts, people=people, visits=visits, cost=cost, hourly=hourly, text=text
+    )

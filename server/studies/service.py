@@ -1,5 +1,7 @@
+import json
 import secrets
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
@@ -7,27 +9,60 @@ from sqlalchemy.orm import Session
 
 from server.errors import ConflictError, NotFoundError
 from server.studies.design import Design
-from server.studies.models import Batch, Study
+from server.studies.models import Batch, EarlierDesign, Study
 
 # No vowels, so that no word appears; nothing that is easily mistaken when typed.
 CODE_LETTERS = "BCDFGHJKMNPQRTVWXZ346789"
 
 
 def create_study(session: Session, name: str, design: Design) -> Study:
-    if design.completion_code is None:
-        design = design.model_copy(update={"completion_code": _random_code(8)})
-    study = Study(
-        name=name, slug=_random_code(12).lower(), stored_design=design.model_dump(mode="json")
-    )
+    study = Study(name=name, slug=_random_code(12).lower(), stored_design=_to_store(design))
     session.add(study)
     try:
         session.flush()
     except IntegrityError:
         raise ConflictError(
-            f"A study named '{name}' exists already. Choose another name, or add to that "
-            "study with 'hedgerow batch add'."
+            f"A study named '{name}' exists already. Choose another name, or add a batch to it."
         ) from None
     return study
+
+
+def revise_design(session: Session, study: Study, design: Design) -> list[str]:
+    """Return the keys that changed. Once a batch has opened, a change makes a new version."""
+    revised = _to_store(design)
+    before, after = flatten(json.loads(study.stored_design)), flatten(json.loads(revised))
+    changed = [key for key in before | after if before.get(key) != after.get(key)]
+    if changed and study.frozen:
+        if fixed := [key for key in changed if not stays_editable(key)]:
+            raise ConflictError(
+                f"The study has opened, so only its wording can change, not {', '.join(fixed)}."
+            )
+        version, earlier = study.design_version, study.stored_design
+        session.add(EarlierDesign(study_id=study.id, version=version, stored_design=earlier))
+        study.design_version += 1
+    study.stored_design = revised
+    return changed
+
+
+def stays_editable(key: str) -> bool:
+    """Wording, and the addresses that readers are sent back to."""
+    return key in ("title", "consent", "instructions", "contact") or key.endswith("url")
+
+
+def design_at(session: Session, study: Study, version: int) -> Design:
+    if version == study.design_version:
+        return study.design
+    if earlier := session.get(EarlierDesign, (study.id, version)):
+        return earlier.design
+    raise NotFoundError(f"The study has no version {version}.")
+
+
+def flatten(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in nested.items():
+        inner = isinstance(value, dict)
+        flat |= flatten(value, f"{prefix}{key}.") if inner else {prefix + key: value}
+    return flat
 
 
 def list_studies(session: Session) -> Sequence[Study]:
@@ -68,6 +103,15 @@ def get_batch(study: Study, number: int) -> Batch:
 def lock_study(session: Session, study_id: int) -> None:
     """Queue behind others who change this study's places. SQLite has one writer anyway."""
     session.execute(select(Study.id).filter_by(id=study_id).with_for_update(key_share=True))
+
+
+def _to_store(design: Design) -> str:
+    """Every outcome gets a code, so that the study can go on any platform."""
+    content = design.model_dump(mode="json")
+    content["completion_code"] = content["completion_code"] or _random_code(8)
+    for way in content["recruitment"]["exits"].values():
+        way["code"] = way["code"] or _random_code(8)
+    return json.dumps(content)
 
 
 def _random_code(length: int) -> str:

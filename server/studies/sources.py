@@ -14,7 +14,8 @@ from pipeline.questions.loading import load_questions
 from pipeline.questions.queries import with_queries
 from pipeline.questions.question import Question
 from server.studies.batches import change_batch, generate_batch, import_batch
-from server.studies.design import Design, Source
+from server.studies.design import Design
+from server.studies.files import Source
 from server.studies.models import Batch, Study
 
 
@@ -32,21 +33,32 @@ class Material:
 
 def load_material(source: Source, design: Design, folder: Path, home: Path) -> Material:
     """File names in `source` are relative to `folder`."""
-    catalog = load_catalog(home)
-    for model in (*design.simulated_readers, design.simulated_grader):
-        if model != OFFLINE:
-            catalog.model(model)
+    check_models(design, home)
     if source.questions is None:
         return Material(
             paragraphs=read_paragraphs(folder / Path(source.paragraphs or "").expanduser())
         )
 
-    for policy in source.policies:
-        catalog.policy(policy)
     by_name = source.questions == "starter" or source.questions.startswith("hf:")
     questions = load_questions(
         source.questions if by_name else folder / Path(source.questions).expanduser()
     )
+    return choose_questions(questions, source, design, home)
+
+
+def check_models(design: Design, home: Path) -> None:
+    catalog = load_catalog(home)
+    for model in (*design.simulated_readers, design.simulated_grader):
+        if model != OFFLINE:
+            catalog.model(model)
+
+
+def choose_questions(
+    questions: list[Question], source: Source, design: Design, home: Path
+) -> Material:
+    catalog = load_catalog(home)
+    for policy in source.policies:
+        catalog.policy(policy)
     if source.split:
         questions = [question for question in questions if question.split == source.split]
         if not questions:

@@ -1,28 +1,30 @@
 """How far a study has got: one shape for the page, the API and the terminal."""
 
 from collections import Counter
+from datetime import timedelta
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from server.columns import now
+from server.jobs.models import Job
 from server.jobs.service import is_being_written, list_jobs
+from server.payments.accounts import list_accounts
+from server.payments.rates import hourly_pay
 from server.reading.models import (
     Assignment,
     AssignmentState,
+    Forecast,
     Place,
     Reader,
     ReaderKind,
     Visit,
 )
+from server.reading.places import IN_USE
+from server.studies.attention import Concern, find_concerns
 from server.studies.models import Batch, BatchState, Item, Policy, Study
-
-
-class StudySummary(BaseModel):
-    id: int
-    name: str
-    reader_link: str
+from server.studies.needs import Needs, study_needs
 
 
 class PolicyCoverage(BaseModel):
@@ -42,7 +44,8 @@ class BatchStatus(BaseModel):
 
 class JobStatus(BaseModel):
     id: int
-    batch: int
+    batch: int | None
+    kind: str
     description: str
     state: str
     active: bool
@@ -56,33 +59,51 @@ class JobStatus(BaseModel):
 class Funnel(BaseModel):
     arrived: int
     consented: int
+    qualified: int
     finished: int
 
 
-class StudyStatus(StudySummary):
+class StudyStatus(BaseModel):
+    id: int
+    name: str
+    reader_link: str
     people: Funnel
+    forecasts_last_hour: int
+    median_minutes: float | None
+    hourly_pay: int | None = Field(description="Median pay over median time, in minor units.")
+    needs: Needs | None
+    concerns: list[Concern]
     batches: list[BatchStatus]
     jobs: list[JobStatus]
 
 
-def summarise(study: Study, base_url: str) -> StudySummary:
-    return StudySummary(id=study.id, name=study.name, reader_link=base_url + study.path)
-
-
 def study_status(session: Session, study: Study, base_url: str) -> StudyStatus:
-    jobs = [
-        JobStatus(
-            batch=job.batch.number,
-            **{key: getattr(job, key) for key in JobStatus.model_fields if key != "batch"},
-        )
-        for job in list_jobs(session, study.id)
-    ]
+    accounts, jobs = list_accounts(session, study), list_jobs(session, study.id)
+    hourly = hourly_pay(accounts, study.design.minimum_hourly)
+    visits = [account.visits for account in accounts if account.visits]
     return StudyStatus(
-        **summarise(study, base_url).model_dump(),
-        people=_funnel(session, study),
+        id=study.id,
+        name=study.name,
+        reader_link=base_url + study.path,
+        people=Funnel(
+            arrived=len(visits),
+            consented=sum(any(visit.consented_at for visit in own) for own in visits),
+            qualified=sum(any(visit.qualified_at for visit in own) for own in visits),
+            finished=sum(account.finished for account in accounts),
+        ),
+        forecasts_last_hour=_forecasts_last_hour(session, study),
+        median_minutes=hourly.median_minutes if hourly else None,
+        hourly_pay=hourly.rate if hourly else None,
+        needs=study_needs(session, study),
+        concerns=find_concerns(session, study, accounts, jobs, hourly),
         batches=[_batch_status(session, batch) for batch in study.batches],
-        jobs=jobs,
+        jobs=[job_status(job) for job in jobs],
     )
+
+
+def job_status(job: Job) -> JobStatus:
+    same = {key: getattr(job, key) for key in JobStatus.model_fields if key != "batch"}
+    return JobStatus(batch=job.batch.number if job.batch else None, **same)
 
 
 def _batch_status(session: Session, batch: Batch) -> BatchStatus:
@@ -92,25 +113,18 @@ def _batch_status(session: Session, batch: Batch) -> BatchStatus:
     return BatchStatus(number=batch.number, state=batch.state, openable=openable, policies=policies)
 
 
-def _funnel(session: Session, study: Study) -> Funnel:
-    people = func.count(Visit.reader_id.distinct())
-    arrived, consented, finished = session.execute(
-        select(
-            people,
-            people.filter(Visit.consented_at.is_not(None)),
-            people.filter(Visit.finished_at.is_not(None)),
-        )
-        .join(Reader)
-        .where(Reader.study_id == study.id, Reader.kind == ReaderKind.HUMAN)
-    ).one()
-    return Funnel(arrived=arrived, consented=consented, finished=finished)
+def _forecasts_last_hour(session: Session, study: Study) -> int:
+    recent = select(func.count(Forecast.id)).where(Forecast.created_at > now() - timedelta(hours=1))
+    return (
+        session.scalar(recent.join(Reader).filter_by(study_id=study.id, kind=ReaderKind.HUMAN)) or 0
+    )
 
 
 def _coverage(session: Session, batch_id: int) -> list[PolicyCoverage]:
     items = session.execute(
         select(Policy.id, Policy.name, func.count(), func.sum(Item.target))
         .join(Item)
-        .where(Item.batch_id == batch_id)
+        .where(Item.batch_id == batch_id, Item.withdrawn_reason.is_(None))
         .group_by(Policy.id)
         .order_by(Policy.name)
     ).all()
@@ -118,7 +132,7 @@ def _coverage(session: Session, batch_id: int) -> list[PolicyCoverage]:
         select(Place.policy_id, Assignment.state, func.count())
         .join(Assignment, Assignment.id == Place.assignment_id)
         .join(Visit, Visit.id == Assignment.visit_id)
-        .where(Place.batch_id == batch_id, ~Place.rehearsal)
+        .where(Place.batch_id == batch_id, ~Place.rehearsal, IN_USE)
         # A hold that has run out is as good as free: the next reader to come takes it.
         .where((Assignment.state == AssignmentState.ANSWERED) | (Visit.expires_at > now()))
         .group_by(Place.policy_id, Assignment.state)
@@ -141,7 +155,8 @@ def status_text(status: StudyStatus) -> str:
     lines = [
         f"Reader link: {status.reader_link}",
         f"People: {people.arrived} arrived, {people.consented} consented, "
-        f"{people.finished} finished",
+        f"{people.qualified} qualified, {people.finished} finished",
+        *(f"Attention: {concern.text}" for concern in status.concerns),
     ]
     for batch in status.batches:
         lines.append(f"Batch {batch.number}: {batch.state}")
@@ -152,7 +167,8 @@ def status_text(status: StudyStatus) -> str:
         ]
     for job in status.jobs:
         lines.append(
-            f"Job {job.id} (batch {job.batch}): {job.description}: {job.state}, "
+            f"Job {job.id}{f' (batch {job.batch})' if job.batch else ''}: "
+            f"{job.description}: {job.state}, "
             f"{job.done} of {job.total}"
         )
         lines += [f"  {problem}" for problem in [job.error, *job.failures] if problem]

@@ -1,0 +1,92 @@
+"""Offers each action of the API to the staff pages' forms too, so that the two cannot differ."""
+
+import json
+from collections.abc import Callable, Coroutine
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, Field
+from starlette.datastructures import FormData
+from starlette.types import Message
+
+from server.web import page, redirect
+
+FLASH = "hedgerow_flash"
+
+
+class Done(BaseModel):
+    message: str
+    id: int | None = Field(None, description="What was made.")
+    page: str | None = Field(None, description="The staff page that shows the result.")
+    secret: str | None = Field(None, description="A link or a token that is shown only this once.")
+
+
+def form_values(form: FormData) -> dict[str, Any]:
+    """`a.b` nests, `a[]` gathers a list, an empty value is null, and else the last one wins."""
+    values: dict[str, Any] = {}
+    for name, value in form.multi_items():
+        if name == "csrf" or not isinstance(value, str):
+            continue
+        *sections, key = name.split(".")
+        inner = values
+        for section in sections:
+            if not isinstance(inner.get(section), dict):
+                inner[section] = {}
+            inner = inner[section]
+        if key.endswith("[]"):
+            inner[key[:-2]] = [given for given in form.getlist(name) if given]
+        else:
+            inner[key] = value if value.strip() else None
+    return values
+
+
+def previous_staff_page(request: Request) -> str:
+    came_from = urlsplit(request.headers.get("referer", ""))
+    back = came_from.path + (f"?{came_from.query}" if came_from.query else "")
+    return back if back.startswith("/staff") else "/staff"
+
+
+def show(done: Done, request: Request) -> Response:
+    target = done.page or previous_staff_page(request)
+    if done.secret:
+        return page("staff/secret.html", done=done, back=target)
+    response = redirect(target)
+    response.set_cookie(FLASH, quote(done.message), max_age=30, path="/staff", httponly=True)
+    return response
+
+
+class FormRoute(APIRoute):
+    """Hands the endpoint a form as JSON, and shows its `Done` as a page."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle_json = super().get_route_handler()
+
+        async def handle_form(request: Request) -> Response:
+            form = await request.form()
+            request.state.form_token = form.get("csrf", "")
+
+            async def receive() -> Message:
+                return {"type": "http.request", "body": json.dumps(form_values(form)).encode()}
+
+            headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+            headers.append((b"content-type", b"application/json"))
+            reply = await handle_json(Request(request.scope | {"headers": headers}, receive))
+            return show(Done.model_validate_json(bytes(reply.body)), request)
+
+        return handle_form
+
+
+def for_browsers(api: APIRouter) -> APIRouter:
+    """The API's actions as form targets, and its files as downloads."""
+    router = APIRouter()
+    for route in api.routes:
+        assert isinstance(route, APIRoute)
+        if route.methods == {"POST"}:
+            router.add_api_route(
+                route.path, route.endpoint, methods=["POST"], route_class_override=FormRoute
+            )
+        elif "." in route.path:
+            router.add_api_route(route.path, route.endpoint)
+    return router

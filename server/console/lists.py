@@ -1,0 +1,68 @@
+"""Paging and searching, alike for every list."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, Query
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, func, or_, select, true
+from sqlalchemy.orm import Session
+
+PAGE_SIZE = 25
+
+T = TypeVar("T", bound=BaseModel)
+
+
+@dataclass
+class ListQuery:
+    q: Annotated[str, Query(max_length=200, description="Text to search for.")] = ""
+    page: Annotated[int, Query(ge=1, le=10**6)] = 1
+
+    @property
+    def words(self) -> str:
+        return self.q.replace("\0", "").strip()
+
+    @property
+    def offset(self) -> int:
+        return (self.page - 1) * PAGE_SIZE
+
+
+Listed = Annotated[ListQuery, Depends()]
+
+
+class Paged(BaseModel, Generic[T]):
+    rows: list[T]
+    total: int
+    page: int
+    pages: int
+
+
+def matching(query: ListQuery, *columns: SQLColumnExpression[Any]) -> ColumnElement[bool]:
+    if not query.words:
+        return true()
+    return or_(*(column.icontains(query.words, autoescape=True) for column in columns))
+
+
+def count_rows(session: Session, rows: Select[*tuple[Any, ...]]) -> int:
+    return session.scalar(select(func.count()).select_from(rows.order_by(None).subquery())) or 0
+
+
+def paginate(
+    session: Session, rows: Select[*tuple[Any, ...]], query: ListQuery, shape: type[T]
+) -> Paged[T]:
+    """The columns of `rows` are named as the fields of `shape`."""
+    found = session.execute(rows.offset(query.offset).limit(PAGE_SIZE)).mappings()
+    return paged(
+        [shape.model_validate(dict(row)) for row in found], count_rows(session, rows), query
+    )
+
+
+def page_of(rows: Sequence[T], query: ListQuery) -> Paged[T]:
+    return paged(rows[query.offset : query.offset + PAGE_SIZE], len(rows), query)
+
+
+def paged(rows: Sequence[T], total: int, query: ListQuery) -> Paged[T]:
+    pages = max(1, math.ceil(total / PAGE_SIZE))
+    return Paged(rows=list(rows), total=total, page=query.page, pages=pages)

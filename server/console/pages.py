@@ -1,0 +1,30 @@
+"""Renders staff pages and downloads."""
+
+from typing import Any
+from urllib.parse import quote, unquote
+
+from fastapi import Response
+
+from server.console.forms import FLASH
+from server.staff.access import Actor, StudyAccess
+from server.web import page
+
+
+def staff_page(actor: Actor, name: str, status: int = 200, /, **context: Any) -> Response:
+    request = actor.request
+    flash = unquote(request.cookies.get(FLASH, ""))
+    response = page(f"staff/{name}.html", status, me=actor, url=request.url, flash=flash, **context)
+    if flash:
+        response.delete_cookie(FLASH, path="/staff")
+    return response
+
+
+def study_page(access: StudyAccess, name: str, status: int = 200, /, **context: Any) -> Response:
+    with access.read() as (_, study):
+        about = {"study_name": study.name, "design": study.design, "frozen": study.frozen}
+    return staff_page(access.actor, name, status, here=access.page, **about | context)
+
+
+def download(content: bytes, name: str, media_type: str) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})

@@ -1,0 +1,52 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from server.console.forms import Done
+from server.console.lists import PAGE_SIZE, Listed, ListQuery, Paged
+from server.console.pages import study_page
+from server.fields import Section
+from server.grading import queue
+from server.staff.access import Managing
+from server.web import RowIdField
+
+api = APIRouter(prefix="/studies/{study_id}", tags=["grading"])
+pages = APIRouter(prefix="/studies/{study_id}")
+
+
+class NewVerdict(Section):
+    forecast: RowIdField
+    correct: bool
+
+
+@api.get("/answers")
+def list_answers(access: Managing, query: Listed, waiting: bool = False) -> Paged[queue.Case]:
+    """Distinct answers; with `waiting`, the doubtful and disputed ones that lack a verdict."""
+    with access.read() as (session, study):
+        return queue.list_cases(session, study, query, waiting=waiting)
+
+
+@api.post("/verdicts")
+def give_verdict(access: Managing, verdict: NewVerdict) -> Done:
+    """Grade an answer for everyone in the study who gave it, or gives it later."""
+    word = "right" if verdict.correct else "wrong"
+    with access.change() as (session, study):
+        question = queue.give_verdict(
+            session, study, verdict.forecast, access.actor.id, correct=verdict.correct
+        )
+        access.record(session, f"Graded answer {verdict.forecast} to {question.key} as {word}")
+    return Done(message=f"Graded as {word}. You can change that under All answers.")
+
+
+@pages.get("/grading")
+def queue_page(access: Managing, passed: Annotated[int, Query(ge=0, le=10**6)] = 0) -> Response:
+    """`passed` counts the cases that the grader has put off."""
+    page, place = divmod(passed, PAGE_SIZE)
+    cases = list_answers(access, ListQuery(page=page + 1), waiting=True)
+    case = cases.rows[place] if place < len(cases.rows) else None
+    return study_page(access, "grading", case=case, waiting=cases.total, passed=passed)
+
+
+@pages.get("/grading/answers")
+def answers_page(access: Managing, query: Listed) -> Response:
+    return study_page(access, "answers", cases=list_answers(access, query))

@@ -1,0 +1,1 @@
+"""What readers are owed, and what has been sent."""

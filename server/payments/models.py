@@ -1,0 +1,85 @@
+from enum import StrEnum
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from server.columns import Base, CreatedAt, Id, one_of
+from server.reading.models import Reader
+
+
+class EntryKind(StrEnum):
+    BASE = "base"
+    TASKS = "tasks"
+    FIXED_REWARD = "fixed_reward"  # what Prolific's reward pays beyond a short visit's earnings
+    SCORE = "score"
+    TOP_UP = "top_up"
+    MANUAL = "manual"
+
+
+class Entry(Base):
+    """A line of the ledger: something that a reader has earned. Mistakes get a further line."""
+
+    __tablename__ = "ledger"
+    __table_args__ = (
+        one_of("kind", EntryKind),
+        Index(
+            "uq_ledger_base_once_a_visit",
+            "visit_id",
+            unique=True,
+            sqlite_where=text("kind = 'base'"),
+            postgresql_where=text("kind = 'base'"),
+        ),
+    )
+
+    id: Mapped[Id]
+    reader_id: Mapped[int] = mapped_column(ForeignKey("readers.id"), index=True)
+    visit_id: Mapped[int | None] = mapped_column(ForeignKey("visits.id"))
+    kind: Mapped[str]
+    amount: Mapped[int]
+    currency: Mapped[str]
+    note: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[CreatedAt]
+
+
+class Method(StrEnum):
+    REWARD = "reward"  # what approving a submission pays
+    BONUS = "bonus"
+    BY_HAND = "by_hand"
+
+
+class PaymentState(StrEnum):
+    PENDING = "pending"
+    SENDING = "sending"
+    UNKNOWN = "unknown"
+    PAID = "paid"
+    FAILED = "failed"  # the only state in which the money is owed again
+
+
+class Payment(Base):
+    __tablename__ = "payments"
+    __table_args__ = (
+        one_of("method", Method),
+        one_of("state", PaymentState),
+        CheckConstraint("amount > 0", name="amount_positive"),
+        Index(
+            "uq_payments_one_reward",
+            "reader_id",
+            unique=True,
+            sqlite_where=text("method = 'reward' AND state <> 'failed'"),
+            postgresql_where=text("method = 'reward' AND state <> 'failed'"),
+        ),
+    )
+
+    id: Mapped[Id]
+    reader_id: Mapped[int] = mapped_column(ForeignKey("readers.id"), index=True)
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"), index=True)
+    method: Mapped[str]
+    state: Mapped[str]
+    amount: Mapped[int]
+    currency: Mapped[str]
+    # The reader's bonuses on the platform before this one, to tell later whether it arrived.
+    bonuses_before: Mapped[int | None]
+    note: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[CreatedAt]
+
+    reader: Mapped[Reader] = relationship()

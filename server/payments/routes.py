@@ -1,0 +1,219 @@
+import io
+from typing import Annotated
+
+import pandas as pd
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
+
+from analysis.tables import write_csv
+from server.console.forms import Done
+from server.console.pages import download, study_page
+from server.fields import Confirmed, Line, Money, Reason, Section
+from server.jobs.models import JobKind
+from server.jobs.service import list_jobs
+from server.payments import rates, service
+from server.payments.accounts import list_accounts
+from server.payments.ledger import add_entry
+from server.payments.models import EntryKind, Method
+from server.payments.money import major, minor, with_currency
+from server.quality.service import get_person
+from server.staff.access import Managing
+from server.studies.status import JobStatus, job_status
+from server.web import RowId, RowIdField
+
+api = APIRouter(prefix="/studies/{study_id}", tags=["pay"])
+pages = APIRouter(prefix="/studies/{study_id}")
+
+
+class DueLine(BaseModel):
+    reader_id: int
+    reader: str
+    amount: int
+
+
+class DueList(BaseModel):
+    total: int
+    lines: list[DueLine]
+
+
+class UnknownPayment(DueLine):
+    id: int
+    method: Method
+
+
+class PayStatus(BaseModel):
+    """Amounts are in minor units."""
+
+    currency: str
+    earned: int
+    paid: int
+    owed: int
+    median_minutes: float | None
+    hourly: int | None
+    minimum_hourly: int | None
+    top_up: int = Field(description="What it would take, in all, to reach the minimum.")
+    due: dict[Method, DueList]
+    unknown: list[UnknownPayment]
+    jobs: list[JobStatus]
+
+
+class PayOrder(Confirmed):
+    reader: RowIdField | None = Field(None, description="Pay only this reader.")
+
+
+class ManualEntry(Section):
+    amount: Money = Field(description="As people write it, such as 1.50. It may be negative.")
+    note: Line
+
+
+class Finding(Section):
+    paid: bool
+
+
+@api.get("/pay")
+def get_pay(access: Managing) -> PayStatus:
+    """The ledger's totals, the hourly rate, and what each method would pay now."""
+    with access.read() as (session, study):
+        accounts = list_accounts(session, study)
+        hourly = rates.hourly_pay(accounts, study.design.minimum_hourly)
+        paying = (JobKind.APPROVE, JobKind.BONUS)
+        return PayStatus(
+            currency=study.design.pay.currency,
+            earned=sum(account.earned for account in accounts),
+            paid=sum(account.paid for account in accounts),
+            owed=sum(a.owed for a in accounts if not a.reader.pay_refused_reason),
+            median_minutes=hourly.median_minutes if hourly else None,
+            hourly=hourly.rate if hourly else None,
+            minimum_hourly=study.design.minimum_hourly,
+            top_up=hourly.top_up_total if hourly else 0,
+            due={method: _due_list(service.list_due(session, study, method)) for method in Method},
+            unknown=[
+                UnknownPayment(
+                    id=p.id,
+                    method=Method(p.method),
+                    reader_id=p.reader_id,
+                    reader=p.reader.name,
+                    amount=p.amount,
+                )
+                for p in service.list_unknown(session, study)
+            ],
+            jobs=[job_status(job) for job in list_jobs(session, study.id) if job.kind in paying],
+        )
+
+
+@api.get("/pay/due/{method}")
+def get_due(access: Managing, method: Method, reader: RowIdField | None = None) -> DueList:
+    """Who one method would pay now."""
+    with access.read() as (session, study):
+        return _due_list(service.list_due(session, study, method, reader))
+
+
+@api.get("/bonuses.csv", response_class=Response)
+def bonus_file(access: Managing) -> Response:
+    """`id,amount` for those who pay by hand: no header, major units, and no zero rows."""
+    with access.read() as (session, study):
+        due = service.list_due(session, study, Method.BY_HAND)
+    rows = [
+        # Someone who withdrew is known only by the receipt that they were shown.
+        (
+            d.account.reader.name
+            if d.account.reader.withdrawn_at
+            else d.account.identity.participant,
+            major(d.amount),
+        )
+        for d in due
+    ]
+    text = io.StringIO()
+    write_csv(pd.DataFrame(rows, columns=["id", "amount"]), text)
+    return download(text.getvalue().partition("\n")[2].encode(), "bonuses.csv", "text/csv")
+
+
+@api.post("/pay/top-up")
+def top_up(access: Managing) -> Done:
+    """Add to the ledger what brings the median hourly rate up to the minimum. Sends nothing."""
+    with access.change() as (session, study):
+        total = with_currency(rates.add_top_ups(session, study), study.design.pay.currency)
+        access.record(session, message := f"Added top-ups of {total} to the ledger")
+    return Done(message=f"{message}.")
+
+
+@api.post("/pay/scores")
+def compute_scores(access: Managing) -> Done:
+    """Bring the ledger's scoring bonuses into line with today's grades. Sends nothing."""
+    with access.change() as (session, study):
+        changed = rates.compute_scoring_bonuses(session, study)
+        access.record(session, message := f"Computed the scoring bonuses; {changed} changed")
+    return Done(message=f"{message}.")
+
+
+@api.post("/pay/{method}")
+def pay(access: Managing, method: Method, order: PayOrder) -> Done:
+    """Approve submissions (`reward`), send bonuses, or record a payment that you made by hand."""
+    with access.change() as (session, study):
+        count = service.start_payment(session, study, method, order.total, order.reader)
+        total = with_currency(order.total, study.design.pay.currency)
+        access.record(session, f"Confirmed {total} for {count} ({method.replace('_', ' ')})")
+    message = f"{total} is {'recorded as paid' if method == Method.BY_HAND else 'being sent'}."
+    return Done(message=message, page=f"{access.page}/pay")
+
+
+@api.post("/payments/{payment_id}/resolve")
+def resolve(access: Managing, payment_id: RowId, finding: Finding) -> Done:
+    """Say what you found on Prolific about an unknown payment. If unpaid, it is owed again."""
+    with access.change() as (session, study):
+        payment = service.resolve_payment(session, study, payment_id, paid=finding.paid)
+        message = f"Marked payment {payment.id}, to {payment.reader.name}, as {payment.state}"
+        access.record(session, message)
+    return Done(message=f"{message}.")
+
+
+@api.post("/readers/{reader_id}/ledger")
+def add_manual_entry(access: Managing, reader_id: RowId, entry: ManualEntry) -> Done:
+    """Add a line to a reader's ledger. Sends nothing."""
+    with access.change() as (session, study):
+        reader = get_person(session, study.id, reader_id)
+        add_entry(session, reader, EntryKind.MANUAL, minor(entry.amount), entry.note)
+        amount = with_currency(minor(entry.amount), study.design.pay.currency)
+        access.record(session, message := f"Added {amount} to the ledger of {reader.name}")
+    return Done(message=f"{message}.")
+
+
+@api.post("/readers/{reader_id}/refuse-pay")
+def refuse_pay(access: Managing, reader_id: RowId, why: Reason) -> Done:
+    """Leave a reader out of every payment. This does not exclude them from the analysis."""
+    with access.change() as (session, study):
+        reader = get_person(session, study.id, reader_id)
+        reader.pay_refused_reason = why.reason
+        access.record(session, f"Refused to pay {reader.name}: {why.reason}")
+    return Done(message=f"{reader.name} is left out of payments.")
+
+
+@api.post("/readers/{reader_id}/allow-pay")
+def allow_pay(access: Managing, reader_id: RowId) -> Done:
+    """Undo a refusal to pay."""
+    with access.change() as (session, study):
+        reader = get_person(session, study.id, reader_id)
+        reader.pay_refused_reason = None
+        access.record(session, message := f"Allowed {reader.name} to be paid")
+    return Done(message=f"{message}.")
+
+
+@pages.get("/pay")
+def pay_page(access: Managing) -> Response:
+    return study_page(access, "pay", pay=get_pay(access))
+
+
+@pages.get("/pay/confirm/{method}")
+def confirm_page(
+    access: Managing, method: Method, reader: Annotated[RowIdField | None, Query()] = None
+) -> Response:
+    due = get_due(access, method, reader)
+    return study_page(access, "confirm_pay", method=method, due=due, reader=reader)
+
+
+def _due_list(due: list[service.Due]) -> DueList:
+    lines = [
+        DueLine(reader_id=d.account.reader.id, reader=d.account.reader.name, amount=d.amount)
+        for d in due
+    ]
+    return DueList(total=sum(line.amount for line in lines), lines=lines)

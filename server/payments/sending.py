@@ -1,0 +1,169 @@
+"""The worker's side of paying on Prolific.
+
+A bonus goes pending → sending → paid. "Sending" is committed before the call that moves the
+money, and that call is made only by the step that committed it. A step that finds "sending"
+cannot know what happened, so it marks the payment unknown and sends nothing.
+"""
+
+from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy.orm import Session
+
+from server.database import Database
+from server.errors import PlatformError
+from server.jobs.models import Job
+from server.jobs.results import Results
+from server.payments.accounts import list_accounts
+from server.payments.ledger import add_entry
+from server.payments.models import EntryKind, Method, Payment, PaymentState
+from server.reading.models import Reader
+from server.recruitment.listings import get_listing
+from server.recruitment.models import Identity, Status
+from server.recruitment.prolific import NoReplyError, Prolific, RefusedError
+from server.studies.service import lock_study
+
+LOST = "We do not know whether Prolific paid. The next sync looks for the money there."
+NO_SUBMISSION = "The reader withdrew meanwhile. Sync with Prolific, then pay again."
+
+
+def approve_step(database: Database, job: Job) -> Results | None:
+    """Approving twice pays once, so here a step may safely run again."""
+    with database.read() as session:
+        lines = _lines(session, Payment.job_id == job.id, Payment.id > job.cursor)
+    if not lines:
+        return None
+    payment, submission = lines[0]
+    prolific = Prolific(database.settings)
+    claimed = _set_state(database, [payment], PaymentState.PENDING, PaymentState.SENDING)
+    if not claimed and payment.state != PaymentState.SENDING:
+        return Results(payment.id, [], lambda *_: int(payment.state == PaymentState.PAID))
+    state, note = PaymentState.PAID, ""
+    try:
+        if submission is None:
+            raise RefusedError(NO_SUBMISSION, 409)
+        prolific.approve(submission)
+    except RefusedError as refusal:
+        state, note = PaymentState.FAILED, str(refusal)
+    except NoReplyError:
+        state, note = PaymentState.UNKNOWN, LOST
+
+    def store(session: Session, job: Job) -> int:
+        stored = session.get_one(Payment, payment.id)
+        if state == PaymentState.PAID:
+            mark_paid(session, stored)
+        elif stored.state != PaymentState.PAID:
+            stored.state, stored.note = state, note
+        return int(stored.state == PaymentState.PAID)
+
+    return Results(payment.id, [note] if note else [], store)
+
+
+def bonus_step(database: Database, job: Job) -> Results | None:
+    if job.cursor:
+        return None
+    with database.read() as session:
+        remote_id = get_listing(session, job.study).remote_id
+        lines = _lines(session, Payment.job_id == job.id)
+    payments = [payment for payment, _ in lines]
+    states = {payment.state for payment in payments}
+    if states == {PaymentState.PAID}:
+        return Results(1, [], lambda *_: len(lines))
+    if states != {PaymentState.PENDING}:
+        raise PlatformError(LOST if PaymentState.SENDING in states else "It was stopped before.")
+    amounts = {submission: payment.amount for payment, submission in lines if submission}
+    if len(amounts) < len(lines):
+        raise PlatformError(NO_SUBMISSION)
+
+    prolific = Prolific(database.settings)
+    before = {payment.id: prolific.bonuses_paid(submission or "") for payment, submission in lines}
+    bulk = prolific.prepare_bonuses(remote_id, amounts)
+    with database.write() as session:
+        lock_study(session, job.study_id)
+        for payment, _ in _lines(session, Payment.job_id == job.id):
+            if payment.state != PaymentState.PENDING:
+                raise PlatformError("It was cancelled before anything was sent.")
+            # An earlier bonus of ours may not show on the platform yet.
+            payment.bonuses_before = max(before[payment.id], _bonuses_sent(session, payment))
+            payment.state = PaymentState.SENDING
+    try:
+        prolific.pay_bonuses(bulk)
+    except RefusedError as refusal:
+        _set_state(database, payments, PaymentState.SENDING, PaymentState.FAILED, str(refusal))
+        raise
+    except NoReplyError as error:
+        raise PlatformError(f"{error} {LOST}") from None
+    with database.write() as session:
+        lock_study(session, job.study_id)
+        for payment, _ in _lines(session, Payment.job_id == job.id):
+            mark_paid(session, payment)
+    return Results(1, [], lambda *_: len(lines))
+
+
+def reconcile_bonuses(database: Database, study_id: int, prolific: Prolific) -> None:
+    """Only ever concludes "paid": money moves minutes late, so its absence proves nothing."""
+    unknown = (Payment.method == Method.BONUS, Payment.state == PaymentState.UNKNOWN)
+    with database.read() as session:
+        lines = _lines(session, Identity.study_id == study_id, *unknown)
+    for payment, submission in lines:
+        expected = (payment.bonuses_before or 0) + payment.amount
+        if submission and prolific.bonuses_paid(submission) >= expected:
+            note = "found on Prolific"
+            _set_state(database, [payment], PaymentState.UNKNOWN, PaymentState.PAID, note)
+
+
+def record_reward(session: Session, reader: Reader) -> None:
+    """Enter an approval that Prolific reports, whoever made it."""
+    [account] = list_accounts(session, reader.study, reader.id)
+    payment = next((p for p in account.payments if p.method == Method.REWARD), None)
+    if payment is None:
+        listing = get_listing(session, reader.study)
+        payment = Payment(
+            reader=reader,
+            method=Method.REWARD,
+            state=PaymentState.UNKNOWN,
+            amount=listing.reward,
+            currency=listing.currency,
+        )
+        session.add(payment)
+    mark_paid(session, payment)
+
+
+def mark_paid(session: Session, payment: Payment) -> None:
+    if payment.state == PaymentState.PAID:
+        return
+    payment.state, payment.note = PaymentState.PAID, ""
+    if payment.method == Method.REWARD:
+        reader = payment.reader
+        [account] = list_accounts(session, reader.study, reader.id)
+        account.identity.status = Status.APPROVED
+        wages = account.earnings[EntryKind.BASE] + account.earnings[EntryKind.TASKS]
+        # Else the reward's surplus would swallow the reader's next bonus.
+        if account.finished and payment.amount > wages:
+            add_entry(session, reader, EntryKind.FIXED_REWARD, payment.amount - wages)
+
+
+def _lines(session: Session, *conditions: ColumnElement[bool]) -> list[tuple[Payment, str | None]]:
+    query = select(Payment, Identity.submission).join(
+        Identity, Identity.reader_id == Payment.reader_id
+    )
+    return [tuple(row) for row in session.execute(query.where(*conditions).order_by(Payment.id))]
+
+
+def _bonuses_sent(session: Session, payment: Payment) -> int:
+    maybe = (PaymentState.PAID, PaymentState.UNKNOWN, PaymentState.SENDING)
+    total = select(func.sum(Payment.amount)).filter_by(
+        reader_id=payment.reader_id, method=Method.BONUS
+    )
+    return session.scalar(total.where(Payment.state.in_(maybe))) or 0
+
+
+def _set_state(
+    database: Database,
+    payments: list[Payment],
+    old: PaymentState,
+    new: PaymentState,
+    note: str = "",
+) -> int:
+    ids = [payment.id for payment in payments]
+    change = update(Payment).where(Payment.id.in_(ids), Payment.state == old)
+    with database.write() as session:
+        return len(session.scalars(change.values(state=new, note=note).returning(Payment.id)).all())

@@ -1,0 +1,1 @@
+"""Checks on readers, flags, exclusion, and what readers tell us."""

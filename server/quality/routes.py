@@ -1,0 +1,128 @@
+from datetime import datetime
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+from sqlalchemy import select, update
+
+from analysis.errors import InputError
+from server.columns import now
+from server.console.forms import Done
+from server.console.lists import Listed, Paged, matching, paginate
+from server.console.pages import study_page
+from server.fields import Reason, Section
+from server.quality import people, service
+from server.quality.models import Note
+from server.quality.withdrawal import withdraw
+from server.reading.models import Reader
+from server.staff.access import Managing
+from server.studies.models import Item, Question
+from server.web import RowId
+
+api = APIRouter(prefix="/studies/{study_id}", tags=["readers"])
+pages = APIRouter(prefix="/studies/{study_id}")
+
+
+class Sure(Section):
+    sure: bool = False
+
+
+class Message(BaseModel):
+    at: datetime
+    reader_id: int
+    reader: str
+    kind: str
+    text: str
+    question_id: str | None
+    unread: bool
+
+
+@api.get("/readers")
+def list_readers(
+    access: Managing, query: Listed, show: people.Show = "all"
+) -> Paged[people.Person]:
+    """People, with their flags, their standing on the platform and their pay."""
+    with access.read() as (session, study):
+        return people.list_people(session, study, query, show)
+
+
+@api.get("/readers/{reader_id}")
+def get_reader(access: Managing, reader_id: RowId) -> people.PersonDetail:
+    """One person, with their answers and their ledger."""
+    with access.read() as (session, study):
+        return people.describe_person(session, service.get_person(session, study.id, reader_id))
+
+
+@api.post("/readers/{reader_id}/exclude")
+def exclude(access: Managing, reader_id: RowId, why: Reason) -> Done:
+    """Leave a reader out of the analysis and reopen their places. Their pay is untouched."""
+    with access.database.write() as session:
+        reader = service.get_person(session, access.study_id, reader_id)
+        service.exclude(session, reader, why.reason)
+        access.record(session, f"Excluded {reader.name}: {why.reason}")
+    return Done(message=f"{reader.name} is excluded, and their places are open again.")
+
+
+@api.post("/readers/{reader_id}/reinstate")
+def reinstate(access: Managing, reader_id: RowId) -> Done:
+    """Undo an exclusion. A forecast whose place has since been taken becomes surplus."""
+    with access.database.write() as session:
+        reader = service.get_person(session, access.study_id, reader_id)
+        surplus = service.reinstate(session, reader)
+        access.record(session, f"Reinstated {reader.name}")
+    taken = (
+        f" Others have taken {surplus} of their places, so those are surplus." if surplus else ""
+    )
+    return Done(message=f"{reader.name} is counted again.{taken}")
+
+
+@api.post("/readers/{reader_id}/withdraw")
+def withdraw_for_reader(access: Managing, reader_id: RowId, confirmation: Sure) -> Done:
+    """Erase a reader's id and answers at their request, for good. What they are owed stays."""
+    if not confirmation.sure:
+        raise InputError("Nothing was erased. It cannot be undone, so say that you are sure.")
+    with access.database.write() as session:
+        reader = service.get_person(session, access.study_id, reader_id)
+        withdraw(session, reader, access.actor.name)
+    return Done(message=f"The id and the answers of {reader.name} are erased.")
+
+
+@api.get("/messages")
+def list_messages(access: Managing, query: Listed) -> Paged[Message]:
+    """Readers' comments and reports of broken tasks, newest first."""
+    notes = (
+        select(Note.created_at.label("at"), Note.reader_id, Note.kind, Note.text)
+        .add_columns(Reader.name.label("reader"), Question.key.label("question_id"))
+        .add_columns(Note.read_at.is_(None).label("unread"))
+        .join(Reader, Reader.id == Note.reader_id)
+        .outerjoin(Item, Item.id == Note.item_id)
+        .outerjoin(Question, Question.id == Item.question_id)
+        .where(Reader.study_id == access.study_id, matching(query, Note.text, Reader.name))
+        .order_by(Note.id.desc())
+    )
+    with access.database.read() as session:
+        return paginate(session, notes, query, Message)
+
+
+@api.post("/messages/read")
+def mark_read(access: Managing) -> Done:
+    """Mark every message as read."""
+    with access.change() as (session, study):
+        ours = Note.reader_id.in_(select(Reader.id).filter_by(study_id=study.id))
+        session.execute(update(Note).where(ours, Note.read_at.is_(None)).values(read_at=now()))
+        access.record(session, message := "Marked all messages as read")
+    return Done(message=f"{message}.")
+
+
+@pages.get("/readers")
+def readers_page(access: Managing, query: Listed, show: people.Show = "all") -> Response:
+    return study_page(access, "readers", readers=list_readers(access, query, show), show=show)
+
+
+@pages.get("/readers/{reader_id}")
+def reader_page(access: Managing, reader_id: RowId) -> Response:
+    return study_page(access, "reader", reader=get_reader(access, reader_id))
+
+
+@pages.get("/messages")
+def messages_page(access: Managing, query: Listed) -> Response:
+    return study_page(access, "messages", messages=list_messages(access, query))

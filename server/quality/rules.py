@@ -1,0 +1,74 @@
+"""The `quality` section of a design: tasks whose right response is known, and when to flag."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import Field, model_validator
+
+from server.fields import Line, Section, Text
+
+
+class Probe(Section):
+    """With no `answer`, the right response is that the paragraph gives none."""
+
+    paragraph: Text
+    question: Text
+    answer: Line | None = None
+    chance: int | None = Field(None, ge=0, le=100)
+    feedback: Text | None = None
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if (self.answer is None) != (self.chance is None):
+            raise ValueError("needs both answer and chance, or neither")
+        return self
+
+
+class Probes(Section):
+    practice: tuple[Probe, ...] = ()
+    qualification: tuple[Probe, ...] = ()
+    attention: tuple[Probe, ...] = ()
+    known_answer: tuple[Probe, ...] = ()
+
+
+class Quality(Section):
+    practice: bool = False
+    qualification: bool = False
+    accept_qualified: bool = True
+    attention_checks: int = Field(0, ge=0)
+    known_answers: int = Field(0, ge=0)
+    tolerance: int = Field(5, ge=0, le=50)
+    fast_seconds: float = Field(3, ge=0)
+    probes: Probes = Probes()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_our_probes(cls, given: Any) -> Any:
+        """Copy ours into the design, so that a later release cannot change a running study."""
+        if not isinstance(given, dict) or not isinstance(own := given.get("probes", {}), dict):
+            return given
+        switches = ("practice", "qualification", "attention_checks", "known_answers")
+        ours = {
+            kind: _our_probes()[kind]
+            for kind, switch in zip(Probes.model_fields, switches, strict=True)
+            if given.get(switch) not in (None, False, "false", "0") and not own.get(kind)
+        }
+        return given | {"probes": own | ours}
+
+    @model_validator(mode="after")
+    def _enough_probes(self) -> Self:
+        for key, kind in (("attention_checks", "attention"), ("known_answers", "known_answer")):
+            if getattr(self, key) > (there := len(getattr(self.probes, kind))):
+                raise ValueError(f"{key} can be at most {there}, unless you add probes of your own")
+        return self
+
+    @property
+    def checks(self) -> int:
+        return self.attention_checks + self.known_answers
+
+
+@cache
+def _our_probes() -> Any:
+    return yaml.safe_load(Path(__file__).with_name("probes.yaml").read_text(encoding="utf-8"))

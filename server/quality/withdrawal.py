@@ -1,0 +1,51 @@
+"""Erases a reader: the one exception to append-only."""
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from server.columns import now
+from server.grading.models import Grade, Verdict
+from server.payments.ledger import credit_visit
+from server.quality.models import Note, ProbeResult
+from server.reading.models import Assignment, Forecast, Reader, VisitState
+from server.reading.places import give_back
+from server.reading.service import lock_visits
+from server.recruitment.service import forget
+from server.staff.audit import record
+from server.studies.models import Item, Question
+
+
+def withdraw(session: Session, reader: Reader, actor: str) -> None:
+    """Their ledger stays, under the pseudonym, with all that they had earned until now."""
+    visits = lock_visits(session, reader)
+    if reader.withdrawn_at:
+        return
+    for visit in visits:
+        credit_visit(session, visit)
+        visit.state = VisitState.WITHDRAWN
+    reader.withdrawn_at, reader.qualification = now(), None
+    forget(session, reader)
+    session.flush()  # the triggers look for withdrawn_at
+
+    tasks = select(Assignment.id).filter_by(reader_id=reader.id)
+    forecasts = select(Forecast.id).filter_by(reader_id=reader.id)
+    still_given = (
+        select(Forecast.id)
+        .join(Item)
+        .where(Item.question_id == Verdict.question_id, Forecast.answer_key == Verdict.answer_key)
+    )
+    questions = select(Question.id).filter_by(study_id=reader.study_id)
+    give_back(session, tasks)
+    for erasure in (
+        delete(Grade).where(Grade.forecast_id.in_(forecasts)),
+        delete(Forecast).filter_by(reader_id=reader.id),
+        # A verdict holds the answer's words.
+        delete(Verdict).where(Verdict.question_id.in_(questions), ~still_given.exists()),
+        delete(ProbeResult).where(ProbeResult.assignment_id.in_(tasks)),
+        delete(Note).filter_by(reader_id=reader.id),
+        delete(Assignment).filter_by(reader_id=reader.id),
+    ):
+        session.execute(erasure.execution_options(synchronize_session=False))
+    record(
+        session, actor, f"{reader.name} withdrew; their id and answers were erased", reader.study_id
+    )

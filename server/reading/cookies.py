@@ -1,0 +1,50 @@
+"""Finds the visit, and the task, that a reader's request speaks of."""
+
+from fastapi import Request, Response
+from sqlalchemy.orm import Session
+
+from analysis.errors import InputError
+from server.database import Database
+from server.reading import service
+from server.reading.models import Assignment, Visit
+from server.reading.tasks import find_shown_task
+from server.studies.service import get_study_by_slug
+from server.web import TOKEN, check_form_token, set_cookie, token_cookie
+
+COOKIE = "hedgerow_visit"
+COOKIE_SECONDS = 30 * 24 * 3600
+
+
+def remember_visit(response: Response, database: Database, visit: Visit) -> Response:
+    set_cookie(response, database, COOKIE, visit.token, visit.reader.study.path, COOKIE_SECONDS)
+    return response
+
+
+def find_visit(request: Request, session: Session, slug: str, lock: bool = False) -> Visit | None:
+    token = token_cookie(request, COOKIE)
+    visit = service.find_visit(session, token, lock=lock) if token else None
+    return visit if visit and visit.reader.study.slug == slug else None
+
+
+def get_visit(request: Request, session: Session, slug: str, lock: bool = False) -> Visit:
+    if visit := find_visit(request, session, slug, lock):
+        return visit
+    get_study_by_slug(session, slug)
+    raise InputError(
+        "This study needs one cookie to keep your place, and your browser did not send it. "
+        "Allow cookies for this site, then open the link that you were given again. "
+        "Any answers that you have sent are safe."
+    )
+
+
+def get_sender(request: Request, session: Session, slug: str, csrf: str) -> Visit:
+    """The visit that sent a form, locked."""
+    visit = get_visit(request, session, slug, lock=True)
+    check_form_token(visit.token, csrf)
+    return visit
+
+
+def get_task(session: Session, visit: Visit, token: str) -> Assignment:
+    if TOKEN.fullmatch(token) and (task := find_shown_task(session, visit, token)):
+        return task
+    raise InputError("That task is not one of yours, so nothing was saved. Open your link again.")

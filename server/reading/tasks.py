@@ -1,0 +1,60 @@
+"""Where a visit stands among its tasks. Reads only."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, joinedload
+
+from server.reading.models import TRAINING, Assignment, AssignmentState, Visit
+from server.studies.models import Item
+
+WITH_ITEM = joinedload(Assignment.item).joinedload(Item.question)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Checks count as tasks, since the reader cannot tell them apart; training does not."""
+
+    answered: int
+    total: int
+    skipped: int
+
+
+def current_task(session: Session, visit: Visit) -> Assignment | None:
+    return session.scalar(
+        select(Assignment)
+        .filter_by(visit_id=visit.id)
+        .where((Assignment.state == AssignmentState.HELD) | Assignment.in_review)
+        .options(WITH_ITEM)
+        .order_by(Assignment.in_review.desc(), Assignment.position)
+        .limit(1)
+    )
+
+
+def find_shown_task(session: Session, visit: Visit, token: str) -> Assignment | None:
+    return session.scalar(
+        select(Assignment)
+        .filter_by(visit_id=visit.id, token=token)
+        .where(Assignment.shown_at.is_not(None))
+        .options(WITH_ITEM)
+    )
+
+
+def progress(session: Session, visit: Visit) -> Progress:
+    rows = session.execute(
+        select(Assignment.state, func.count())
+        .where(Assignment.visit_id == visit.id, Assignment.kind.not_in(TRAINING))
+        .group_by(Assignment.state)
+    )
+    counts = Counter(dict(rows.all()))
+    answered = counts[AssignmentState.ANSWERED]
+    return Progress(
+        answered, answered + counts[AssignmentState.HELD], counts[AssignmentState.SKIPPED]
+    )
+
+
+def skips_left(visit: Visit, so_far: Progress) -> int:
+    if not visit.started_at:
+        return 0
+    return max(0, visit.reader.study.design.skips_per_visit - so_far.skipped)

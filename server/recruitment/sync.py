@@ -1,0 +1,87 @@
+"""Brings Prolific's view of the study beside our own. Neither overwrites the other."""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from server.columns import now
+from server.database import Database
+from server.jobs.models import Job, JobKind
+from server.jobs.results import Results
+from server.jobs.service import queue_job
+from server.payments.sending import reconcile_bonuses, record_reward
+from server.reading.models import VisitState
+from server.reading.places import release_visit
+from server.reading.service import lock_visits
+from server.recruitment.arrivals import Arrival
+from server.recruitment.listings import get_listing, take_over
+from server.recruitment.models import GONE, UNPUBLISHED, Identity, Listing, Status
+from server.recruitment.prolific import Prolific
+from server.recruitment.service import identity_of
+from server.studies.models import Study
+from server.studies.service import lock_study
+
+EVERY = timedelta(minutes=5)
+
+
+def queue_sync(session: Session, study: Study) -> None:
+    """A study keeps only its latest sync."""
+    lock_study(session, study.id)
+    syncs = (Job.study_id == study.id, Job.kind == JobKind.SYNC)
+    if not any(job.active for job in session.scalars(select(Job).where(*syncs))):
+        session.execute(delete(Job).where(*syncs))
+        queue_job(session, study, JobKind.SYNC, total=1)
+
+
+def queue_due_syncs(database: Database) -> None:
+    recent = select(Job.study_id).where(Job.kind == JobKind.SYNC, Job.created_at > now() - EVERY)
+    live = select(Listing.study_id).where(Listing.status.not_in((UNPUBLISHED, "COMPLETED")))
+    with database.read() as session:
+        due = session.scalars(live.where(Listing.study_id.not_in(recent))).all()
+    for study_id in due:
+        with database.write() as session:
+            queue_sync(session, session.get_one(Study, study_id))
+
+
+def sync_step(database: Database, job: Job) -> Results | None:
+    if job.cursor:
+        return None
+    prolific = Prolific(database.settings)
+    with database.read() as session:
+        remote_id = get_listing(session, job.study).remote_id
+        known = select(Identity.submission, Identity.status).filter_by(study_id=job.study_id)
+        statuses = dict(session.execute(known).all())
+    remote = prolific.study(remote_id)
+    with database.write() as session:
+        take_over(get_listing(session, job.study), remote)
+
+    # Someone who returned the study and came back has two; the one that still counts is kept.
+    rows = sorted(prolific.submissions(remote_id), key=lambda row: row["status"] not in GONE)
+    for row in {row["participant_id"]: row for row in rows}.values():
+        if statuses.get(row["id"]) != row["status"]:
+            _store_submission(database, job.study_id, row)
+    reconcile_bonuses(database, job.study_id, prolific)
+
+    def store(session: Session, job: Job) -> int:
+        get_listing(session, job.study).synced_at = now()
+        return 1
+
+    return Results(1, [], store)
+
+
+def _store_submission(database: Database, study_id: int, row: dict[str, Any]) -> None:
+    # Two transactions, since a visit's lock comes before the study's.
+    with database.write() as session:
+        arrival = Arrival("prolific", row["participant_id"])
+        identity_id = identity_of(session, session.get_one(Study, study_id), arrival).id
+    with database.write() as session:
+        identity = session.get_one(Identity, identity_id)
+        visits = lock_visits(session, identity.reader)
+        identity.submission, identity.status = row["id"], row["status"]
+        if identity.status == Status.APPROVED:  # perhaps on Prolific's own site, or by default
+            record_reward(session, identity.reader)
+        for visit in visits:
+            if identity.status in GONE and visit.state == VisitState.HOLDING:
+                release_visit(session, visit)

@@ -1,0 +1,34 @@
+from fastapi import APIRouter, Response
+
+from server.console.forms import Done
+from server.errors import ConflictError
+from server.reading.cookies import remember_visit
+from server.reading.models import ReaderKind
+from server.reading.places import find_shortage
+from server.reading.service import return_to
+from server.recruitment.service import new_reader
+from server.rehearsal.service import queue_rehearsal
+from server.staff.access import Managing
+from server.web import redirect
+
+api = APIRouter(prefix="/studies/{study_id}", tags=["studies"])
+pages = APIRouter(prefix="/studies/{study_id}")
+
+
+@api.post("/rehearsal")
+def rehearse(access: Managing) -> Done:
+    """Have the worker send scripted readers through the pages until every batch is full."""
+    with access.change() as (session, study):
+        job = queue_rehearsal(session, study)
+        access.record(session, "Started a rehearsal")
+    return Done(message="The rehearsal has started. Its results go to the report.", id=job.id)
+
+
+@pages.post("/preview")
+def preview_as_reader(access: Managing) -> Response:
+    with access.change() as (session, study):
+        reader = new_reader(session, study, ReaderKind.PREVIEW)
+        if find_shortage(session, reader):
+            raise ConflictError("There is nothing to preview: add paragraphs, or wait for them.")
+        visit = return_to(session, reader)
+    return remember_visit(redirect(f"{study.path}/next"), access.database, visit)

@@ -1,0 +1,132 @@
+"""Adding batches from uploaded files, and steering them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response, UploadFile
+from pydantic import Field
+
+from analysis.errors import InputError
+from pipeline.catalog import load_catalog
+from server.console.forms import Done, show
+from server.console.pages import study_page
+from server.fields import Line, Section
+from server.staff.access import Managing
+from server.studies import uploads
+from server.studies.batches import Action, change_batch, top_up
+from server.studies.files import Source
+from server.studies.models import Upload
+from server.studies.service import get_batch
+from server.studies.sources import Material, add_batch, choose_questions
+from server.web import RowId, RowIdField
+
+PREFIX = "/studies/{study_id}"
+api = APIRouter(prefix=PREFIX, tags=["batches"])
+pages = APIRouter(prefix=PREFIX)
+# Apart from the rest, since a file comes as a multipart form and not as JSON.
+file_api = APIRouter(prefix=PREFIX, tags=["batches"])
+
+
+class NewBatch(Section):
+    upload: RowIdField
+    policies: tuple[Line, ...] = Field((), description="For questions: who writes about them.")
+    split: Line | None = None
+    sample: int | None = Field(None, ge=1)
+    open: bool = Field(False, description="Open it to readers once it is written.")
+
+
+class TopUp(Section):
+    readers: int = Field(ge=1, le=100, description="Further readers for every item.")
+
+
+@file_api.post("/uploads", max_body_size=uploads.LARGEST_UPLOAD)
+def upload_file(access: Managing, kind: Annotated[uploads.Kind, Form()], file: UploadFile) -> Done:
+    """Check a file and keep it aside for a day. One with faults is refused, row by row."""
+    name = "".join(filter(str.isprintable, file.filename or ""))[-200:] or "the file"
+    return _keep(access, Upload(kind=kind, name=name, content=file.file.read()))
+
+
+@api.post("/uploads/starter")
+def use_starter(access: Managing) -> Done:
+    """Take the starter questions, as if they had been uploaded."""
+    return _keep(access, Upload(kind=uploads.STARTER, name="The starter questions", content=b""))
+
+
+@api.get("/uploads/{upload_id}")
+def preview_upload(access: Managing, upload_id: RowId) -> uploads.Preview:
+    """How an uploaded file reads."""
+    with access.read() as (session, study):
+        upload = uploads.get_upload(session, study, upload_id)
+    return uploads.preview(upload, study)
+
+
+@api.post("/batches")
+def add_from_upload(access: Managing, new: NewBatch) -> Done:
+    """Make a batch of an upload. Paragraphs are stored; questions start a job that writes them."""
+    with access.read() as (session, study):
+        upload = uploads.get_upload(session, study, new.upload)
+    contents = uploads.read_upload(upload)
+    material = Material(paragraphs=contents.paragraphs)
+    if not contents.paragraphs:
+        if not new.policies:
+            raise InputError("Choose at least one policy to write the paragraphs.")
+        policies = tuple(dict.fromkeys(new.policies))
+        source = Source(
+            questions=upload.name, policies=policies, split=new.split, sample=new.sample
+        )
+        home = access.database.settings.home
+        material = choose_questions(contents.questions, source, study.design, home)
+    with access.change() as (session, study):
+        session.delete(uploads.get_upload(session, study, new.upload))
+        batch = add_batch(session, study, material, open_it=new.open)
+        access.record(session, f"Added batch {batch.number} ({batch.state}) from {upload.name}")
+    return Done(message=f"Batch {batch.number} is added.", id=batch.number, page=access.page)
+
+
+@api.post("/batches/{number}/top-up")
+def top_up_batch(access: Managing, number: RowId, more: TopUp) -> Done:
+    """Ask for more readings of every item in a batch."""
+    with access.change() as (session, study):
+        top_up(session, get_batch(study, number), more.readers)
+        access.record(session, message := f"Topped batch {number} up by {more.readers} an item")
+    return Done(message=f"{message}.")
+
+
+@api.post("/batches/{number}/{action}")
+def act_on_batch(access: Managing, number: RowId, action: Action) -> Done:
+    """Open, pause or close a batch. Opening the first freezes the design; closing is final."""
+    with access.change() as (session, study):
+        change_batch(session, batch := get_batch(study, number), action)
+        access.record(session, message := f"Batch {number} is now {batch.state}")
+    return Done(message=f"{message}.")
+
+
+@pages.get("/uploads")
+def upload_page(access: Managing) -> Response:
+    return study_page(access, "upload", faults=[], kind="questions")
+
+
+@pages.post("/uploads", max_body_size=uploads.LARGEST_UPLOAD)
+def upload_form(
+    access: Managing, kind: Annotated[uploads.Kind, Form()], file: UploadFile
+) -> Response:
+    try:
+        return show(upload_file(access, kind, file), access.actor.request)
+    except InputError as error:
+        return study_page(access, "upload", 422, faults=str(error).splitlines(), kind=kind)
+
+
+@pages.get("/uploads/{upload_id}")
+def preview_page(access: Managing, upload_id: RowId) -> Response:
+    policies = load_catalog(access.database.settings.home).policies
+    return study_page(
+        access, "preview", upload=preview_upload(access, upload_id), policies=policies
+    )
+
+
+def _keep(access: Managing, upload: Upload) -> Done:
+    upload.study_id = access.study_id
+    uploads.read_upload(upload)
+    with access.database.write() as session:
+        uploads.keep_aside(session, upload)
+    message = "The file reads well. Nothing is added to the study until you confirm."
+    return Done(message=message, id=upload.id, page=f"{access.page}/uploads/{upload.id}")
