@@ -1,19 +1,32 @@
 """Finding, hashing and loading a model's weights. Only safetensors, and never a model's code."""
 
 import hashlib
-from functools import cache
+import json
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
 from peft import PeftModel
 from safetensors import SafetensorError
 
 from pipeline.backends.base import BackendError
 
-_WANTED = ["*.safetensors", "*.json", "*.jinja", "*.txt", "*.model"]
+_SMALL_FILES = (
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "tokenizer.model",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "chat_template.jinja",
+    "vocab.json",
+    "merges.txt",
+)
+_SHARD_INDEX = "model.safetensors.index.json"
 _LOAD_ERRORS = (OSError, ValueError, KeyError, RuntimeError, SafetensorError)
 
 
@@ -32,15 +45,7 @@ def find_weights(model: str, revision: str | None = None) -> Path:
     problem = ""
     for cached_only in (True, False):
         try:
-            folder = Path(
-                snapshot_download(
-                    model,
-                    revision=revision,
-                    allow_patterns=_WANTED,
-                    ignore_patterns=["*/*"],
-                    local_files_only=cached_only,
-                )
-            )
+            folder = _download(model, revision, cached_only=cached_only)
         # The hub's client lets its HTTP library's errors through, and that library changes.
         except Exception as error:
             problem = (str(error).strip().splitlines() or [type(error).__name__])[0]
@@ -81,6 +86,33 @@ def load_model(folder: Path, device: str, adapter: Path | None = None) -> tuple[
         return model.to(device).eval(), tokenizer
     except _LOAD_ERRORS as error:
         raise BackendError(f"The model in {adapter or folder} did not load: {error}") from error
+
+
+def _download(model: str, revision: str | None, *, cached_only: bool) -> Path:
+    """File by file, as transformers does it: some mirrors of the hub list no folders."""
+    fetch = partial(hf_hub_download, model, revision=revision, local_files_only=cached_only)
+    folder = Path(fetch("config.json")).parent
+    if cached_only:
+        return folder
+
+    def fetch_if_there(name: str) -> None:
+        try:
+            fetch(name)
+        except EntryNotFoundError as error:
+            # A mirror's plain 404 arrives as the cause of a failure to connect.
+            replies = [getattr(fault, "response", None) for fault in (error, error.__cause__)]
+            if not any(getattr(reply, "status_code", None) == 404 for reply in replies):
+                raise
+
+    # The weights come last, so a folder that has them has all the rest.
+    for name in (*_SMALL_FILES, _SHARD_INDEX):
+        fetch_if_there(name)
+    shards = {"model.safetensors"}
+    if (folder / _SHARD_INDEX).is_file():
+        shards = set(json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"].values())
+    for name in sorted(shard for shard in shards if shard.endswith(".safetensors")):
+        fetch_if_there(name)
+    return folder
 
 
 def _is_complete(folder: Path) -> bool:
