@@ -92,7 +92,7 @@ def check(
     rows["correct"] = np.where(no_answer, 0.0, column("correct").outcomes())
     rows["reader_order"] = column("reader_order").numbers()
     rows["excluded"] = _exclusions(column("excluded").text().str.strip())
-    for name in ("confidence", "correct"):
+    for name, reason in (("confidence", "no confidence given"), ("correct", "not graded")):
         empty = (rows[name].isna() & ~rows["no_answer"] & (rows["excluded"] == "")).to_numpy()
         if empty.any() and not skip_incomplete:
             raise column(name).error(
@@ -100,7 +100,7 @@ def check(
                 "and the row is not marked no_answer. Fill it in, or pass --skip-incomplete to "
                 "leave such rows out and count them.",
             )
-        rows["excluded"] = rows["excluded"].mask(empty, f"`{name}` is empty")
+        rows["excluded"] = rows["excluded"].mask(empty, reason)
     extra = {name: column(name).text().str.strip() for name in keep if name not in COLUMNS}
     return pd.concat([rows[list(COLUMNS)], pd.DataFrame(extra, index=rows.index)], axis=1)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from analysis.output import charts, prose, summaries, wording
+from analysis.output import charts, exclusions, prose, summaries, wording
 from analysis.report import Report
 
 _TEMPLATES = Environment(
@@ -26,6 +26,7 @@ def render_html(report: Report, *, title: str, links: Sequence[tuple[str, str]] 
         title=title,
         links=links,
         charts=charts,
+        exclusions=exclusions,
         prose=prose,
         summaries=summaries,
         count=wording.count,

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -54,6 +54,16 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class WithExcluded:
+    """The figures again, with the rows marked excluded put back. Other surplus rows stay out."""
+
+    forecasts: int  # How many were put back.
+    samples: dict[str, Sample]
+    policies: dict[str, Policy]
+    differences: list[Difference]
+
+
+@dataclass(frozen=True)
 class Report:
     version: str
     table_sha256: str
@@ -65,10 +75,26 @@ class Report:
     splits: dict[str, dict[str, Results]]
     readers: list[ReaderFigures]
     exclusions: list[Exclusion]
+    with_excluded: WithExcluded | None
 
     @property
     def rehearsal(self) -> bool:
         return "scripted" in self.samples
+
+    def restored(self) -> "Report | None":
+        """The comparison with excluded rows put back, as a report with no splits or readers."""
+        if (other := self.with_excluded) is None:
+            return None
+        return replace(
+            self,
+            samples=other.samples,
+            policies=other.policies,
+            differences=other.differences,
+            splits={},
+            readers=[],
+            exclusions=[],
+            with_excluded=None,
+        )
 
     def to_json(self) -> str:
         document = {"format": FORMAT, "rehearsal": self.rehearsal, "intervals": INTERVALS}
@@ -82,15 +108,20 @@ def analyze(table: pd.DataFrame, settings: Settings = _DEFAULTS) -> Report:
     # One order for every order of the file, so that even the rounding of sums is the same.
     checked = checked.reset_index(drop=True).sort_values(list(checked.columns))
     reasons = checked["excluded"].mask(checked["surplus"] & (checked["excluded"] == ""), SURPLUS)
+    scored = (checked["confidence"].notna() | checked["no_answer"]) & checked["correct"].notna()
     if settings.include_excluded:
-        scored = (checked["confidence"].notna() | checked["no_answer"]) & checked["correct"].notna()
         reasons = reasons.mask(scored, "")
     kept = checked[reasons == ""]
-    rows = _coded(kept)
     _check_groups(kept, by, settings.baseline)
+    first_simulated = _first_simulated(kept)
+    restorable = scored & (reasons != "") & (checked["excluded"] != "")
+    with_excluded = None
+    if restorable.any():
+        restored = checked[(reasons == "") | restorable]
+        with_excluded = _with_excluded(restored, len(kept), first_simulated, settings)
+    rows = _coded(kept, first_simulated)
     samples = _samples(rows)
-    protocols = {settings.protocol} if settings.protocol else set(kept["protocol"].unique())
-    readers_answered = not protocols & {"trust", "claims"}
+    readers_answered = _readers_answered(kept, settings)
 
     def results_of(part: pd.DataFrame) -> Results:
         return results(part, list(samples), settings, readers_answered=readers_answered)
@@ -105,7 +136,10 @@ def analyze(table: pd.DataFrame, settings: Settings = _DEFAULTS) -> Report:
         policies=overall.policies,
         differences=overall.differences,
         splits={
-            name: {cell_text(value): results_of(part) for value, part in rows.groupby(kept[name])}
+            name: {
+                cell_text(value): results_of(part)
+                for value, part in rows.groupby(kept[name], dropna=False)
+            }
             for name in by
         },
         readers=[
@@ -120,10 +154,33 @@ def analyze(table: pd.DataFrame, settings: Settings = _DEFAULTS) -> Report:
             Exclusion(str(reason), len(names), sorted(set(names) - {""}))
             for reason, names in checked["reader"][reasons != ""].groupby(reasons)
         ],
+        with_excluded=with_excluded,
     )
 
 
-def _coded(kept: pd.DataFrame) -> pd.DataFrame:
+def _with_excluded(
+    table: pd.DataFrame, kept: int, first_simulated: str | None, settings: Settings
+) -> WithExcluded:
+    _check_groups(table, [], None)
+    # A key must mean the same simulated reader on both sides of the comparison.
+    rows = _coded(table, _first_simulated(table) if first_simulated is None else first_simulated)
+    samples, answered = _samples(rows), _readers_answered(table, settings)
+    found = results(rows, list(samples), settings, readers_answered=answered)
+    return WithExcluded(len(table) - kept, samples, found.policies, found.differences)
+
+
+def _readers_answered(table: pd.DataFrame, settings: Settings) -> bool:
+    protocols = {settings.protocol} if settings.protocol else set(table["protocol"].unique())
+    return not protocols & {"trust", "claims"}
+
+
+def _first_simulated(table: pd.DataFrame) -> str | None:
+    simulated = table.loc[table["reader_kind"] == "simulated", ["reader_order", "reader"]]
+    ranked = simulated.drop_duplicates().sort_values(["reader_order", "reader"])
+    return next(iter(ranked["reader"]), None)
+
+
+def _coded(kept: pd.DataFrame, first_simulated: str | None) -> pd.DataFrame:
     """Add each row's key in the report, and integer codes for its reader, question and item."""
     columns = [
         "policy",
@@ -146,9 +203,7 @@ def _coded(kept: pd.DataFrame) -> pd.DataFrame:
     rows["item"] = pd.factorize(codes(kept["policy"], own) << 32 | within_policy)[0]
     # Only people are a sample of readers. A model is one fixed reader, with a code to itself.
     rows["reader_code"] = np.where(kind.isin(PEOPLE), codes(kept["reader"], own) + 1, 0)
-    simulated = kept[kind == "simulated"].groupby("reader")["reader_order"].min()
-    later = simulated.sort_values(kind="stable").index[1:]
-    is_later = (kind == "simulated") & kept["reader"].isin(later)
+    is_later = (kind == "simulated") & (kept["reader"] != first_simulated)
     rows["key"] = kind.mask(is_later, "simulated:" + kept["reader"])
     return rows
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.html import render_html
-from analysis.output import charts, figures, latex, prose, sheets, summaries
+from analysis.output import charts, exclusions, figures, latex, prose, sheets, summaries
 from analysis.report import Report
 from analysis.tables import write_csv
 
@@ -35,6 +35,7 @@ def _write(report: Report, folder: Path, title: str) -> None:
         summaries.gaps(report),
         summaries.decisions(report),
         *summaries.splits(report),
+        *exclusions.comparisons(report),
     ):
         if table.rows:
             texts[f"latex/{table.name}.tex"] = latex.render_table(table, report)

@@ -1,6 +1,6 @@
 """The finding in plain words, and a methods paragraph to paste into a paper."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analysis.output.wording import count, groups, percent, sign, value, with_interval
 from analysis.report import Report
@@ -19,8 +19,19 @@ class Finding:
 
 
 def finding(report: Report) -> Finding:
+    found = _finding(report)
+    if report.with_excluded is None or (restored := report.restored()) is None:
+        return found
+    other = _finding(restored).headline
+    put_back = f"With the {count(report.with_excluded.forecasts, 'excluded forecast')} put back"
+    outcome = "is the same." if other == found.headline else f"changes. {other}"
+    return replace(found, remarks=[f"{put_back}, the finding {outcome}", *found.remarks])
+
+
+def _finding(report: Report) -> Finding:
     if not report.samples:
-        return Finding("No forecasts to analyse yet.", {}, [])
+        nothing = "Every forecast was left out." if report.rows else "No forecasts to analyse yet."
+        return Finding(nothing, {}, [])
     key = next(iter(report.samples))  # People where there are any.
     seen = {name: measures for name, other, measures in groups(report.policies) if other == key}
     ranked = sorted(seen, key=lambda name: (seen[name].ece.value is None, seen[name].ece.value))
@@ -151,8 +162,8 @@ def _stand_in(report: Report) -> list[str]:
         return []
     span = " to ".join(dict.fromkeys(f"{kappa:z.2f}" for kappa in (kappas[0], kappas[-1])))
     return [
-        f"The simulated reader’s agreement with people on which answers were right is κ\u00a0=\u00a0{span}, "
-        "where 0 is chance and 1 is perfect."
+        f"The simulated reader’s agreement with people on which answers were right is "
+        f"κ\u00a0=\u00a0{span}, where 0 is chance and 1 is perfect."
     ]
 
 

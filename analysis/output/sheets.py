@@ -1,6 +1,7 @@
 """The report as flat tables, for CSV and Excel. The numbers are the JSON's."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
@@ -16,6 +17,13 @@ from analysis.stats.readers import ReaderFigures
 
 _WHERE = ["split", "split_value", "policy", "readers"]
 _ESTIMATE = ["measure", "value", "low", "high", "reason"]
+_COMPARED_BY = ["policy", "readers", "against", "measure"]
+_SIDES = ("", "_with_excluded")
+_NOTHING = {"n": None, "value": None, "low": None, "high": None, "reason": "no forecasts"}
+_HEADLINE = {
+    *("accuracy", "ece", "brier", "brier_skill", "auroc"),
+    *("kappa", "correlation", "alpha_confidence"),
+}
 COLUMNS = {
     "measures": [*_WHERE, "n", *_ESTIMATE, "flags"],
     "differences": [*_WHERE, "against", "comparisons", *_ESTIMATE],
@@ -23,6 +31,7 @@ COLUMNS = {
     "valve": [*_WHERE, "cutoff", "accepted", "coverage", "accuracy"],
     "readers": [field.name for field in fields(ReaderFigures)],
     "exclusions": ["reason", "forecasts", "readers"],
+    "with_excluded": [*_COMPARED_BY, *(name + side for side in _SIDES for name in _NOTHING)],
     "settings": ["setting", "value"],
 }
 Row = dict[str, Any]
@@ -38,6 +47,8 @@ def sheets(report: Report) -> dict[str, pd.DataFrame]:
         for sheet, row in _rows(part):
             rows[sheet].append({"split": column, "split_value": value, **row})
     rows["readers"], rows["exclusions"] = document["readers"], document["exclusions"]
+    if document["with_excluded"]:
+        rows["with_excluded"] = _side_by_side(document, document["with_excluded"])
     about = {key: document[key] for key in ("format", "version", "table_sha256", "rehearsal")}
     about |= document["settings"]
     rows["settings"] = [{"setting": key, "value": value} for key, value in about.items()]
@@ -62,9 +73,8 @@ def write_excel(tables: dict[str, pd.DataFrame], path: Path) -> None:
             )
         for cells in sheet.columns:
             for cell in cells:
-                if (
-                    cell.data_type in "fe"
-                ):  # openpyxl takes `=1+1` for a formula, `#N/A` for an error.
+                # openpyxl takes `=1+1` for a formula, and `#N/A` for an error.
+                if cell.data_type in "fe":
                     cell.data_type, cell.quotePrefix = "s", True
             cells[0].font = Font(bold=True)
             longest = max(len(str(cell.value or "")) for cell in cells)
@@ -73,10 +83,25 @@ def write_excel(tables: dict[str, pd.DataFrame], path: Path) -> None:
     book.save(path)
 
 
+def _side_by_side(reported: Row, restored: Row) -> list[Row]:
+    merged: dict[tuple[str, ...], Row] = {}
+    nothing = {name + side: cell for side in _SIDES for name, cell in _NOTHING.items()}
+    for side, part in zip(_SIDES, (reported, restored), strict=True):
+        for _, row in _rows(part):
+            # Leaving readers out can turn Fleiss's kappa into Cohen's.
+            measure = re.sub("^kappa_.*", "kappa", row.get("measure", ""))
+            if measure in _HEADLINE:
+                where = {name: row.get(name, "") for name in _COMPARED_BY} | {"measure": measure}
+                entry = merged.setdefault(tuple(where.values()), where | nothing)
+                entry |= {name + side: row.get(name) for name in _NOTHING}
+    return list(merged.values())
+
+
 def _rows(part: Row) -> Iterator[tuple[str, Row]]:
     for policy, blocks in part["policies"].items():
-        pairs = blocks.pop("agreement")
-        for key, block in (blocks | pairs).items():
+        for key, block in (blocks | blocks["agreement"]).items():
+            if key == "agreement":
+                continue
             where = {"policy": policy, "readers": key}
             decision = block.get("decision", {})
             about = {**where, "n": block.get("n", block.get("pairs")), "flags": block.get("flags")}

@@ -46,6 +46,9 @@ class Table:
         self.notes += [note for note in notes if note not in self.notes]
         return Cell(text, marks=",".join(str(self.notes.index(note) + 1) for note in notes))
 
+    def notes_of(self, cell: Cell) -> list[str]:
+        return [self.notes[int(mark) - 1] for mark in cell.marks.split(",") if mark]
+
     def figure(self, estimate: Estimate, form: Format) -> Cell:
         if estimate.value is None:
             return self.noted("n/a", [f"Undefined: {estimate.reason}."])
@@ -219,17 +222,6 @@ def readers(report: Report) -> Table:
         figures = [Cell("n/a" if number is None else form(number)) for number, form in values]
         notes = Cell("; ".join(reader.out_of_line))
         table.rows.append([Cell(name), notes, Cell(f"{reader.n:,}"), *figures])
-    return table
-
-
-def exclusions(report: Report) -> Table:
-    caption = "These forecasts are in the table but in none of the figures."
-    table = Table("exclusions", "Left out", caption, ["Reason", "Readers", "Forecasts"], labels=2)
-    for exclusion in report.exclusions:
-        names = ", ".join(exclusion.readers[:30])
-        if (more := len(exclusion.readers) - 30) > 0:
-            names += f" and {more:,} more"
-        table.rows.append([Cell(exclusion.reason), Cell(names), Cell(f"{exclusion.forecasts:,}")])
     return table
 
 

@@ -4,7 +4,7 @@ import textwrap
 
 from rich.cells import cell_len
 
-from analysis.output import prose, summaries
+from analysis.output import exclusions, prose, summaries
 from analysis.output.summaries import Table
 from analysis.output.wording import count
 from analysis.report import Report
@@ -30,6 +30,7 @@ def render_text(report: Report, width: int = 80) -> str:
         summaries.differences(report),
         summaries.gaps(report),
         *summaries.splits(report),
+        *exclusions.comparisons(report)[:1],
     ]
     closing = [
         f"Left out: {count(e.forecasts, 'forecast')}, {e.reason}." for e in report.exclusions

@@ -50,8 +50,8 @@ def among(forecasts: Forecasts, *, readers_answered: bool) -> Agreement:
     flags = _flags(correct.items, len(forecasts) - len(once))
     if readers_answered and pairs >= 200 and (correct.agreeing == 1).all():
         flags.append(
-            "Readers of an item never differ on correctness. If `correct` describes the model's "
-            "answer and not theirs, kappa means nothing: set the protocol to trust."
+            "Readers of an item never differ on correctness. If it is the model’s answer that was "
+            "graded and not theirs, κ means nothing: set the protocol to trust."
         )
     return Agreement(
         items=correct.items,

@@ -73,7 +73,7 @@ def test_a_bad_cell_is_named(read, text, message):
 def test_incomplete_rows_can_be_left_out_and_are_counted(read):
     report = analyze(read(confidences(0.2, "", "NA"), skip_incomplete=True))
     assert report.samples["human"].forecasts == 1
-    assert [(e.reason, e.forecasts) for e in report.exclusions] == [("`confidence` is empty", 2)]
+    assert [(e.reason, e.forecasts) for e in report.exclusions] == [("no confidence given", 2)]
 
 
 def test_other_layouts_are_read_through_a_mapping(read):
