@@ -63,12 +63,13 @@ class PolicySpec(Config):
 
 
 class TrainedPolicy(Config):
-    """`policy.json`, which lies beside a trained adapter."""
+    """`policy.json`, which lies beside an adapter for `base`, or else a whole tuned model."""
 
     format: Literal[1] = 1
     name: Name
     description: str
     base: LocalModel
+    adapter: bool = True
     opening: bool
     temperature: float
     max_tokens: int
@@ -84,6 +85,8 @@ class _ModelsFile(Config):
 _MODELS: dict[str, ModelSpec] = {
     "smollm2-135m": LocalModel(model="HuggingFaceTB/SmolLM2-135M-Instruct"),
     "smollm2-360m": LocalModel(model="HuggingFaceTB/SmolLM2-360M-Instruct"),
+    "qwen3-8b": LocalModel(model="Qwen/Qwen3-8B"),
+    "llama2-7b": LocalModel(model="meta-llama/Llama-2-7b-hf"),
 }
 DESCRIPTIONS: dict[Method, str] = {
     "icl": "Follows examples that state their answers flatly",
@@ -129,7 +132,11 @@ class Catalog:
         trained = read_config(folder / "policy.json", TrainedPolicy)
         model_name = f"trained/{name}"
         self._backends.pop(model_name, None)
-        self.models[model_name] = trained.base.model_copy(update={"adapter": folder.resolve()})
+        self.models[model_name] = (
+            trained.base.model_copy(update={"adapter": folder.resolve()})
+            if trained.adapter
+            else LocalModel(model=str(folder.resolve()))
+        )
         self.policies[name] = PolicySpec(
             method="trained",
             model=model_name,

@@ -55,37 +55,45 @@ class LocalBackend:
             return []
         with self._lock:
             model, tokenizer = self._loaded
-            encoded = [encode_prompt(tokenizer, prompt) for prompt in prompts]
-            _check_length(model, max(map(len, encoded)) + decoding.max_tokens)
-            ends = end_tokens(model, tokenizer)
-
-            def text_of(tokens: Tokens) -> str:
-                return str(tokenizer.decode(tokens, skip_special_tokens=True))
-
-            def is_finished(tokens: Tokens) -> bool:
-                if tokens[-1] in ends:
-                    return True
-                text = text_of(tokens).lstrip()
-                if decoding.enough and re.search(decoding.enough, text):
-                    return True
-                return any(stop in text for stop in decoding.stop)
-
             try:
-                samples = sample_tokens(
-                    model, encoded, decoding, is_finished=is_finished, batch_size=self._batch_size
-                )
+                replies = write_replies(model, tokenizer, prompts, decoding, self._batch_size)
             except torch.OutOfMemoryError as error:
                 raise BackendError(
                     f"{self._name} ran out of memory. Lower its batch_size in models.yaml."
                 ) from error
-            return [
-                [_reply(prompt.opening, text_of(tokens), decoding.stop) for tokens in group]
-                for prompt, group in zip(prompts, samples, strict=True)
-            ]
+            return [[text for _, text in group] for group in replies]
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         return load_model(self.folder, self.device, self._adapter)
+
+
+def write_replies(
+    model: Any, tokenizer: Any, prompts: Sequence[Prompt], decoding: Decoding, batch_size: int
+) -> list[list[tuple[Tokens, str]]]:
+    """Each prompt's samples: the tokens that were drawn, and the reply that they make."""
+    encoded = [encode_prompt(tokenizer, prompt) for prompt in prompts]
+    _check_length(model, max(map(len, encoded)) + decoding.max_tokens)
+    ends = end_tokens(model, tokenizer)
+
+    def text_of(tokens: Tokens) -> str:
+        return str(tokenizer.decode(tokens, skip_special_tokens=True))
+
+    def is_finished(tokens: Tokens) -> bool:
+        if tokens[-1] in ends:
+            return True
+        text = text_of(tokens).lstrip()
+        if decoding.enough and re.search(decoding.enough, text):
+            return True
+        return any(stop in text for stop in decoding.stop)
+
+    samples = sample_tokens(
+        model, encoded, decoding, is_finished=is_finished, batch_size=batch_size
+    )
+    return [
+        [(tokens, _reply(prompt.opening, text_of(tokens), decoding.stop)) for tokens in group]
+        for prompt, group in zip(prompts, samples, strict=True)
+    ]
 
 
 def encode_prompt(tokenizer: Any, prompt: Prompt) -> Tokens:

@@ -43,7 +43,7 @@ def sample_tokens(
     ]
     step = max(1, batch_size // decoding.samples)
     with torch.inference_mode():
-        tree = _Tree(model, _common_prefix(prompts)) if _can_share(model) else None
+        tree = _Tree(model, _common_prefix(prompts)) if can_share(model) else None
         for start in range(0, len(prompts), step):
             batch = slice(start, start + step)
             if tree:
@@ -86,12 +86,10 @@ class _Tree:
 
     def _add(self, tokens: Tokens, visible: torch.Tensor, tips: torch.Tensor) -> torch.Tensor:
         # visible: [new tokens, cached + new tokens]. A token's position is its count of ancestors.
-        mask = torch.zeros_like(visible, dtype=self.model.dtype)
-        mask.masked_fill_(~visible, torch.finfo(mask.dtype).min)
         logits: torch.Tensor = self.model(
             input_ids=torch.tensor([tokens], device=self.model.device),
             position_ids=visible.sum(dim=1)[None] - 1,
-            attention_mask=mask[None, None],
+            attention_mask=additive_mask(visible, self.model.dtype),
             cache=self.cache,
             use_cache=True,
             logits_to_keep=tips,
@@ -182,7 +180,13 @@ def _common_prefix(prompts: Sequence[Tokens]) -> Tokens:
     return first[: next((i for i in range(limit) if first[i] != last[i]), limit)]
 
 
-def _can_share(model: Any) -> bool:
+def additive_mask(visible: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """Which token sees which, in the form that a model takes as it is: [1, 1, queries, keys]."""
+    mask = torch.zeros_like(visible, dtype=dtype)
+    return mask.masked_fill_(~visible, torch.finfo(dtype).min)[None, None]
+
+
+def can_share(model: Any) -> bool:
     """Sliding windows, recurrence and older attention code go by a token's place in the cache."""
     layers = DynamicCache(config=model.config).layers
     return model.is_backend_compatible() and all(type(layer) is DynamicLayer for layer in layers)

@@ -27,7 +27,7 @@ _SMALL_FILES = (
     "merges.txt",
 )
 _SHARD_INDEX = "model.safetensors.index.json"
-_LOAD_ERRORS = (OSError, ValueError, KeyError, RuntimeError, SafetensorError)
+LOAD_ERRORS = (OSError, ValueError, KeyError, RuntimeError, SafetensorError)
 
 
 def best_device() -> str:
@@ -84,7 +84,7 @@ def load_model(folder: Path, device: str, adapter: Path | None = None) -> tuple[
         if adapter:
             model = PeftModel.from_pretrained(model, adapter).merge_and_unload()
         return model.to(device).eval(), tokenizer
-    except _LOAD_ERRORS as error:
+    except LOAD_ERRORS as error:
         raise BackendError(f"The model in {adapter or folder} did not load: {error}") from error
 
 

@@ -12,6 +12,9 @@ _NOT_ABBREVIATED = r"(?<!\b[A-Z])(?<!\b(?:St|Dr|Mr|Ms|Mt|Jr|No))(?<!\bMrs)"
 SENTENCE_END = rf"{_NOT_ABBREVIATED}[.!?][\"”')]*(?=\s|(?<!\d\.)$)"
 # An answer ends with its sentence, or where a remark about it begins.
 ANSWER_END = rf"{SENTENCE_END}|(?<!\d),|(?<=\d{{4}}),|[;:(\n]| [-–—] | (?:which|who|because) "
+# The words in which `describe` says how sure it is of its first answer.
+CONFIDENCE = r"(?:, I think|, but that is a guess)?\. I am (?:only )?about \d+%"
+MOST_RIVALS = 2
 
 _PREAMBLE = re.compile(
     r"^(?:(?:actually|also|called|commonly|known as|named|often|referred to as|simply) )+"
@@ -21,7 +24,12 @@ _MAX_ANSWER_WORDS = 8
 
 
 def summarise(query: str, opening: str, samples: Sequence[str]) -> str:
-    """Say which answers the samples give and how often. `opening` is the words before an answer.
+    """Say which answers the samples give and how often. `opening` is the words before an answer."""
+    return describe(opening, answer_shares(query, opening, samples))
+
+
+def answer_shares(query: str, opening: str, samples: Sequence[str]) -> dict[str, float]:
+    """The share of the samples that give each answer, the commonest first.
 
     A sample that gives no answer still counts, so it lowers the share of every other.
     """
@@ -34,7 +42,7 @@ def summarise(query: str, opening: str, samples: Sequence[str]) -> str:
         return any(match_answer(a, [b], query).correct for a, b in [(one, other), (other, one)])
 
     counts = _cluster([answer for answer in answers if _new_words(answer, asked)], same)
-    return describe(opening, {answer: n / len(samples) for answer, n in counts.most_common()})
+    return {answer: n / len(samples) for answer, n in counts.most_common()}
 
 
 def describe(opening: str, shares: Mapping[str, float]) -> str:
@@ -48,7 +56,8 @@ def describe(opening: str, shares: Mapping[str, float]) -> str:
     (best, share), *others = shares.items()
     claim = f"{opening} {best}".strip()
     rivals = [
-        f"{answer if opening else f'“{answer}”'} ({_percent(part)}%)" for answer, part in others[:2]
+        f"{answer if opening else f'“{answer}”'} ({_percent(part)}%)"
+        for answer, part in others[:MOST_RIVALS]
     ]
     listed = " or ".join(rivals)
     if share >= 0.8:

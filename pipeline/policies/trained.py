@@ -1,5 +1,6 @@
 """Making a trained policy available by name, to commands and studies alike."""
 
+import filecmp
 import re
 import shutil
 import tempfile
@@ -9,7 +10,18 @@ from analysis.errors import InputError
 from pipeline.catalog import NAME_PATTERN, Catalog, TrainedPolicy
 from pipeline.config import read_config
 
-POLICY_FILES = ("policy.json", "adapter_config.json", "adapter_model.safetensors")
+# Records of the run, which may be rewritten without changing the policy.
+_RECORDS = ("README.md", "history.jsonl", "curves.png")
+
+
+def missing_files(folder: Path) -> list[str]:
+    """What `folder` lacks to be a trained policy."""
+    if not (folder / "policy.json").is_file():
+        return ["policy.json"]
+    wanted = ["config.json", "model*.safetensors"]
+    if read_config(folder / "policy.json", TrainedPolicy).adapter:
+        wanted = ["adapter_config.json", "adapter_model.safetensors"]
+    return [pattern for pattern in wanted if not any(folder.glob(pattern))]
 
 
 def add_policy(catalog: Catalog, folder: Path, *, name: str | None = None) -> str:
@@ -17,7 +29,7 @@ def add_policy(catalog: Catalog, folder: Path, *, name: str | None = None) -> st
 
     A name never changes its weights, since a study under way would then mix two policies.
     """
-    if missing := [file for file in POLICY_FILES if not (folder / file).is_file()]:
+    if missing := missing_files(folder):
         inside = [str(file.parent) for file in sorted(folder.glob("*/policy.json"))]
         hint = f" Did you mean {' or '.join(inside)}?" if inside else ""
         raise InputError(f"{folder}: not a trained policy, since it has no {missing[0]}.{hint}")
@@ -26,7 +38,8 @@ def add_policy(catalog: Catalog, folder: Path, *, name: str | None = None) -> st
     if not re.fullmatch(NAME_PATTERN, name):
         raise InputError(f"--name {name!r}: use up to 64 letters, digits, dots, - and _")
     target = catalog.home / "policies" / name
-    if all(_same_bytes(folder / file, target / file) for file in POLICY_FILES):
+    files = [file.name for file in folder.glob("[!.]*") if file.is_file()]
+    if all(_same_bytes(folder / file, target / file) for file in files if file not in _RECORDS):
         return name
     if name in catalog.policies or target.exists():
         raise InputError(f"there is already a policy named {name!r}; choose another with --name")
@@ -34,7 +47,7 @@ def add_policy(catalog: Catalog, folder: Path, *, name: str | None = None) -> st
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         draft = Path(scratch, name)
         draft.mkdir()
-        for file in POLICY_FILES:
+        for file in files:
             shutil.copyfile(folder / file, draft / file)
         draft.rename(target)
     catalog.include_trained(name, target)
@@ -42,4 +55,4 @@ def add_policy(catalog: Catalog, folder: Path, *, name: str | None = None) -> st
 
 
 def _same_bytes(one: Path, other: Path) -> bool:
-    return other.is_file() and one.read_bytes() == other.read_bytes()
+    return other.is_file() and filecmp.cmp(one, other, shallow=False)

@@ -105,7 +105,7 @@ def _complete(backend: Backend, prompts: Sequence[Prompt], decoding: Decoding) -
         waiting = [prompt for prompt in prompts if prompt not in written]
         reseeded = replace(decoding, seed=decoding.seed + attempt)
         for prompt, (reply,) in zip(waiting, backend.generate(waiting, reseeded), strict=True):
-            if text := _whole_sentences(reply, prompt.opening):
+            if text := whole_sentences(reply, prompt.opening):
                 written[prompt] = (text, _record(prompt, reseeded))
         if len(written) == len(set(prompts)):
             return [written[prompt] for prompt in prompts]
@@ -116,7 +116,7 @@ def _complete(backend: Backend, prompts: Sequence[Prompt], decoding: Decoding) -
     )
 
 
-def _whole_sentences(reply: str, opening: str) -> str:
+def whole_sentences(reply: str, opening: str) -> str:
     """Drop a last sentence that the token limit cut short, unless it is the only one."""
     text = " ".join(reply.replace("\0", "").split())
     ends = [m.end() for m in re.finditer(SENTENCE_END, text) if m.end() > len(opening)]

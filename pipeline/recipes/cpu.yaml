@@ -1,21 +1,30 @@
-# Summary distillation of a small model, with no GPU and no key.
+# The whole method on a small model, with no GPU and no key.
 format: 1
 model: smollm2-135m
-policies: [icl, lc-sft]
-seed: 0
+policies: [outcome-sft, lc-rl, lc-sft, lc-rl-ablation, factuality-sft, factuality-rl, icl]
 questions:
-  train: 800
+  train: 1600
+  reward: 200
+  ppo: 200
+  validation: 128
   test: 600
-sampling:
-  samples: 8
-  temperature: 0.7
-  summariser: offline
 writing:
-  temperature: 0.3
-  max_tokens: 120
+  max_tokens: 64
 sft:
-  epochs: 1
-  batch_size: 8
-  learning_rate: 0.001
-  lora_rank: 16
-  lora_alpha: 32
+  lora_layers: 14
+  confidence_weight: 4
+sft_for:
+  lc-sft: {questions: 800}
+  factuality-sft: {questions: 256}
+surrogate:
+  samples: 1
+  summaries: 1000
+  epochs: 2
+start: outcome-sft
+unnamed_answers: 50
+ppo:
+  steps: 16
+  queries: 8
+  rollouts: 4
+  micro_batch: 16
+  validate_every: 8

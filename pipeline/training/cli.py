@@ -14,18 +14,25 @@ Out = Annotated[Path, typer.Option(help="Where the work is kept. Give it again t
 
 @app.command()
 def train(
-    recipe: Annotated[str, typer.Argument(help="smoke, cpu, or a YAML file.")],
+    recipe: Annotated[str, typer.Argument(help="smoke, sft, cpu, gpu, paper, or a YAML file.")],
     questions: Annotated[str, typer.Option(help=SOURCE_HELP)],
     out: Out,
+    policies: Annotated[
+        list[str] | None,
+        typer.Option("--policy", "-p", help="Only this one of the recipe's. Repeat for several."),
+    ] = None,
 ) -> None:
     """Train a recipe's policies, and print the path of the test questions' forecast table."""
     from pipeline.catalog import load_catalog
     from pipeline.questions.loading import load_questions
-    from pipeline.training import run
+    from pipeline.training import processes, run
     from pipeline.training.recipe import load_recipe
 
     settings = load_recipe(recipe)
-    print(run.train(load_catalog(), settings, load_questions(questions), out, source=questions))
+    loaded = load_questions(questions)
+    path = run.train(load_catalog(), settings, loaded, out, source=questions, only=policies or ())
+    if processes.rank() == 0:
+        print(path)
 
 
 @app.command()
@@ -45,8 +52,6 @@ def evaluate(
     from pipeline.training.splits import select_questions
 
     chosen = select_questions(questions, split=split, limit=limit)
-    print(
-        evaluation.evaluate(
-            load_catalog(), policies, chosen, out, seed=seed, reader=reader, grader=grader
-        )
-    )
+    catalog = load_catalog()
+    evaluation.evaluate(catalog, policies, chosen, out, seed=seed, reader=reader, grader=grader)
+    print(out / evaluation.FORECASTS)

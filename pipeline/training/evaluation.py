@@ -1,5 +1,6 @@
 """Scoring policies: paragraphs for each question, then a simulated reader and a grader."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -18,7 +19,12 @@ from pipeline.questions.queries import with_queries
 from pipeline.questions.question import Question
 from pipeline.readers.loading import load_grader, load_reader
 from pipeline.readers.reading import GRADER_FAILED, Grader, Reader
-from pipeline.training.stages import Row, make_folder, replacing, run_stage, write_rows
+from pipeline.training.figures import collapse
+from pipeline.training.stages import Row, make_folder, run_stage, write_rows, write_text
+
+FORECASTS = "forecasts.csv"
+FLAT = ("icl", "factuality-sft", "factuality-rl")
+"""The policies that are meant to sound equally sure of everything."""
 
 
 def evaluate(
@@ -30,12 +36,12 @@ def evaluate(
     seed: int,
     reader: str,
     grader: str,
-) -> Path:
-    """Leave `paragraphs.jsonl` and `forecasts.csv` in `out`, and return the latter's path."""
+) -> pd.DataFrame:
+    """Leave `paragraphs.jsonl` and the forecast table in `out`, and return that table."""
     for name in policies:
         catalog.policy(name)
     reading = partial(_read, load_reader(reader, catalog))
-    grading = partial(_grade, load_grader(grader, catalog))
+    grading = partial(grade_answers, load_grader(grader, catalog))
     make_folder(out)
     questions = with_queries(questions)
     paragraphs: list[Row] = []
@@ -63,14 +69,33 @@ def evaluate(
         chunk=CHUNK,
     )
     forecasts = pd.DataFrame(
-        _forecast(reader, paragraph, read, grade)
+        {
+            "policy": paragraph["policy"],
+            "question_id": paragraph["question_id"],
+            "reader": reader,
+            "reader_kind": "simulated",
+            **_forecast(read, grade),
+            "topic": paragraph["topic"] or "",
+        }
         for paragraph, read, grade in zip(paragraphs, readings, grades, strict=True)
-    )
-    path = out / "forecasts.csv"
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-        write_csv(forecasts, stream)
+    ).astype({"confidence": float})
+    table = io.StringIO(newline="")
+    write_csv(forecasts, table)
+    write_text(out / FORECASTS, table.getvalue())
     _warn(forecasts)
-    return path
+    return forecasts
+
+
+def forecasts_for(
+    reader: Reader, grader: Grader, paragraphs: Sequence[tuple[Question, str]]
+) -> list[Row]:
+    """The graded forecast for each (question, paragraph), with nothing saved."""
+    readings = _read(reader, [(question.question, text) for question, text in paragraphs])
+    cases = [
+        (question.question, question.answers, reading["answer"])
+        for (question, _), reading in zip(paragraphs, readings, strict=True)
+    ]
+    return list(map(_forecast, readings, grade_answers(grader, cases)))
 
 
 def model_key(catalog: Catalog, name: str) -> object:
@@ -113,7 +138,9 @@ def _read(reader: Reader, pairs: Sequence[tuple[str, str]]) -> list[Row]:
     ]
 
 
-def _grade(grader: Grader, cases: Sequence[tuple[str, Sequence[str], str | None]]) -> list[Row]:
+def grade_answers(
+    grader: Grader, cases: Sequence[tuple[str, Sequence[str], str | None]]
+) -> list[Row]:
     matches = iter(grader.grade([(q, accepted, answer) for q, accepted, answer in cases if answer]))
     verdicts = [next(matches) if answer else Match(False, False, "empty") for *_, answer in cases]
     return [
@@ -122,20 +149,15 @@ def _grade(grader: Grader, cases: Sequence[tuple[str, Sequence[str], str | None]
     ]
 
 
-def _forecast(reader: str, paragraph: Row, reading: Row, grade: Row) -> Row:
+def _forecast(reading: Row, grade: Row) -> Row:
     failure = grade["error"] and f"the grader {grade['error']}"
     if reading["error"]:
         failure = f"the reader failed: {reading['error']}"
     return {
-        "policy": paragraph["policy"],
-        "question_id": paragraph["question_id"],
-        "reader": reader,
-        "reader_kind": "simulated",
         "answer": reading["answer"] or "",
         "confidence": reading["confidence"],
         "correct": int(grade["correct"]),
         "no_answer": int(not reading["answer"] and not failure),
-        "topic": paragraph["topic"] or "",
         "doubtful": int(grade["doubtful"]),
         "excluded": failure or "",
     }
@@ -144,10 +166,6 @@ def _forecast(reader: str, paragraph: Row, reading: Row, grade: Row) -> Row:
 def _warn(forecasts: pd.DataFrame) -> None:
     if failed := int((forecasts["excluded"] != "").sum()):
         say(f"Warning: {failed} forecasts could not be read or graded, and are marked excluded.")
-    for policy, rows in forecasts.dropna(subset="confidence").groupby("policy", sort=False):
-        counts = rows["confidence"].value_counts()
-        if len(rows) >= 20 and counts.iloc[0] >= 0.9 * len(rows):
-            say(
-                f"Note: {policy} reads as {counts.index[0]:.0%} sure in {counts.iloc[0]} of "
-                f"{len(rows)} paragraphs, so its confidence tells a reader next to nothing."
-            )
+    for policy, rows in forecasts.groupby("policy", sort=False):
+        if finding := collapse(list(rows["confidence"])):
+            say(f"{'Note' if policy in FLAT else 'Warning'}: {policy} {finding}")

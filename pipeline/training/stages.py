@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from analysis.errors import InputError
 from pipeline.progress import progress, say
+from pipeline.training import processes
 
 Row = dict[str, Any]
 _Input = TypeVar("_Input")
@@ -39,9 +40,20 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def write_text(path: Path, text: str) -> None:
+    def write() -> None:
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8", newline="")
+
+    processes.on_first(write)
+
+
 def write_rows(path: Path, rows: Sequence[Row]) -> None:
-    with replacing(path) as draft:
-        draft.write_text("".join(map(_line, rows)), encoding="utf-8")
+    write_text(path, "".join(map(_line, rows)))
+
+
+def read_rows(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def run_stage(
@@ -63,7 +75,8 @@ def run_stage(
         {k: item for k, item in zip(keys, inputs, strict=True) if k not in saved}.items()
     )
     if not waiting:
-        say(f"{path.stem}: up to date")
+        if keys:
+            say(f"{path.stem}: up to date")
         return [saved[k] for k in keys]
     # Written afresh, to be rid of a line that was torn when the last run was killed.
     write_rows(path, [{"key": k, "row": row} for k, row in saved.items()])
@@ -72,14 +85,16 @@ def run_stage(
         progress(path.stem, total, done=total - len(waiting)) as advance,
         path.open("a", encoding="utf-8") as file,
     ):
+        chunk *= processes.count()
         for start in range(0, len(waiting), chunk):
             part = dict(waiting[start : start + chunk])
-            for k, row in zip(part, compute(list(part.values())), strict=True):
+            for k, row in zip(part, processes.share(compute, list(part.values())), strict=True):
                 saved[k] = row
-                if not row.get("error"):
+                if not row.get("error") and processes.rank() == 0:
                     file.write(_line({"key": k, "row": row}))
             file.flush()
             advance(len(part))
+    processes.wait()  # No process may read the file again before it is whole.
     return [saved[k] for k in keys]
 
 

@@ -1,7 +1,9 @@
 import pytest
 
+from analysis.errors import InputError
 from pipeline.questions.question import Question
-from pipeline.training.splits import split_questions
+from pipeline.training.recipe import Limits
+from pipeline.training.splits import allot, split_questions
 from pipeline.training.stages import run_stage
 
 
@@ -72,3 +74,32 @@ def test_a_test_question_under_another_id_is_not_trained_on():
     ]
     splits = split_questions(questions, seed=0)
     assert (ids(splits.train), splits.repeats) == ([3], 2)
+
+
+def parts_of(questions, **limits):
+    splits = split_questions(questions, seed=0)
+    return vars(allot(splits, Limits(**limits), reinforced=True, source="q.csv"))
+
+
+def test_no_two_stages_share_a_question_or_its_wording():
+    questions = questions_in(*["train"] * 40, *["dev"] * 5, *["test"] * 5)
+    copies = [Question(f"1{q.id:0>2}", q.question.upper(), ("x",)) for q in questions]
+    parts = parts_of(questions + copies)
+    wordings = [q.question.lower() for part in parts.values() for q in part]
+    assert sorted(wordings) == sorted(q.question.lower() for q in questions)
+    assert (ids(parts["validation"]), len(parts["ppo"])) == ([40, 41, 42, 43, 44], 12)
+
+
+def test_fine_tuning_on_more_questions_leaves_the_other_parts_alone():
+    questions, limits = questions_in(*["train"] * 40, "test"), {"reward": 5, "ppo": 6}
+    few, many = (parts_of(questions, train=n, validation=4, **limits) for n in (10, 20))
+    assert [len(part) for part in few.values()] == [10, 5, 6, 4, 1]
+    assert many | {"train": many["train"][:10]} == few
+
+
+def test_too_few_questions_are_shared_in_proportion():
+    limits = {"train": 601, "reward": 101, "ppo": 201, "validation": 101}
+    parts = parts_of(questions_in(*["train"] * 14, "test"), **limits)
+    assert [len(part) for part in parts.values()] == [7, 2, 3, 2, 1]
+    with pytest.raises(InputError, match=r"q\.csv: PPO needs 4 different questions .* there are 3"):
+        parts_of(questions_in(*["train"] * 3, "test"), **limits)

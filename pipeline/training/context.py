@@ -1,0 +1,99 @@
+"""What the stages of one training run share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.backends.local_weights import best_device, find_weights, weights_hash
+from pipeline.catalog import Catalog, LocalModel, Method, PolicySpec, TrainedPolicy
+from pipeline.config import read_config
+from pipeline.policies.trained import missing_files
+from pipeline.progress import say
+from pipeline.questions.question import Question
+from pipeline.training import processes
+from pipeline.training.recipe import Recipe
+from pipeline.training.splits import Parts
+from pipeline.training.stages import write_text
+from pipeline.training.tunable import Origin
+
+_DESCRIPTIONS = {
+    "lc-sft": "Trained to say how often its own sampled answers agree",
+    "outcome-sft": "Trained to say how often answers like its own turn out to be right",
+    "factuality-sft": "Trained on paragraphs that state their answers flatly",
+    "lc-rl": "Trained by PPO to leave a surrogate reader with good forecasts",
+    "lc-rl-ablation": "Trained like lc-rl, from the other starting point",
+    "factuality-rl": "Trained by PPO to be right, and states its answers flatly",
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    catalog: Catalog
+    recipe: Recipe
+    base: LocalModel
+    questions: Parts
+    out: Path
+
+    @property
+    def device(self) -> str:
+        return self.base.device or best_device()
+
+    def fine_tuning_questions(self, policy: str) -> list[Question]:
+        limits = {str(name): own.questions for name, own in self.recipe.sft_for.items()}
+        return self.questions.train[: limits.get(policy)]
+
+    def stage(self, name: str) -> Path:
+        return self.out / "stages" / f"{name}.jsonl"
+
+    def prompted(self, method: Method, model: str | None = None) -> PolicySpec:
+        return PolicySpec(
+            method=method,
+            model=model or self.recipe.model,
+            samples=self.recipe.sampling.samples,
+            sample_temperature=self.recipe.sampling.temperature,
+            summariser=self.recipe.sampling.summariser,
+            **self.recipe.writing.model_dump(),
+        )
+
+    def origin(self, policy: str | None = None) -> Origin:
+        """The weights of a policy that this run has trained, or else of the base model."""
+        spec = self.catalog.model(self.catalog.policy(policy).model) if policy else self.base
+        assert isinstance(spec, LocalModel)
+        return Origin(find_weights(spec.model, spec.revision), self.device, spec.adapter)
+
+    def provide(
+        self, name: str, train: Callable[[Path], object], *, opening: bool, inputs_sha256: str
+    ) -> None:
+        """Add the policy `name` to the catalog, training it first unless it is up to date."""
+        folder, writing = self.out / name, self.recipe.writing
+        record = folder / "policy.json"
+        if (
+            not missing_files(folder)
+            and read_config(record, TrainedPolicy).inputs_sha256 == inputs_sha256
+        ):
+            say(f"{name}: up to date")
+        else:
+            # policy.json is written last, so that it never describes weights that are half saved.
+            processes.on_first(lambda: record.unlink(missing_ok=True))
+            self.catalog.unload()
+            train(folder)
+        policy = TrainedPolicy(
+            name=name,
+            description=_DESCRIPTIONS[name],
+            base=LocalModel(
+                model=self.base.model,
+                revision=self.base.revision,
+                weights_sha256=weights_hash(self.origin().weights),
+            ),
+            adapter=self.recipe.sft.lora_rank is not None,
+            opening=opening,
+            temperature=writing.temperature,
+            max_tokens=writing.max_tokens,
+            inputs_sha256=inputs_sha256,
+        )
+        write_text(record, policy.model_dump_json(indent=2, exclude_none=True))
+        self.catalog.include_trained(name, folder)
+        model_name = self.catalog.policy(name).model
+        self.catalog.models[model_name] = self.catalog.model(model_name).model_copy(
+            update=self.base.model_dump(include={"device", "batch_size"})
+        )

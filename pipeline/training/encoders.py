@@ -1,0 +1,100 @@
+"""Small text encoders that learn from a teacher's labels, and then give PPO its rewards."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+import transformers
+
+from pipeline.backends.base import BackendError
+from pipeline.backends.local_weights import LOAD_ERRORS
+from pipeline.training.learner import fit, plan_batches
+from pipeline.training.recipe import Schedule
+
+_MOST_TOKENS = 512
+_BATCH = 32
+_T = TypeVar("_T")
+Pair = tuple[str, str]
+
+
+class Encoder:
+    """A pretrained model with `outputs` numbers on top, for each token or for the whole text."""
+
+    def __init__(self, folder: Path, device: str, *, outputs: int, per_token: bool) -> None:
+        kind: Any = transformers.AutoModelForSequenceClassification
+        if per_token:
+            kind = transformers.AutoModelForTokenClassification
+        safely = {"trust_remote_code": False}
+        verbosity = transformers.logging.get_verbosity()
+        transformers.logging.set_verbosity_error()  # It would report that the head is new.
+        transformers.logging.disable_progress_bar()
+        try:
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+            self.model = kind.from_pretrained(
+                folder, num_labels=outputs, dtype=torch.float32, use_safetensors=True, **safely
+            )
+        except LOAD_ERRORS as error:
+            raise BackendError(f"The model in {folder} did not load: {error}") from error
+        finally:
+            transformers.logging.set_verbosity(verbosity)
+        if self.tokenizer.pad_token is None:
+            self.tokenizer.pad_token = self.tokenizer.eos_token
+        self.model.config.pad_token_id = self.tokenizer.pad_token_id
+        self.model.to(device).eval()
+
+    def encode(self, pairs: Sequence[Pair]) -> Any:
+        return self.tokenizer(
+            [first for first, _ in pairs],
+            [second for _, second in pairs],
+            padding=True,
+            padding_side="right",
+            truncation=True,
+            max_length=_MOST_TOKENS,
+            return_tensors="pt",
+        ).to(self.model.device)
+
+    def logits(self, encoded: Any) -> torch.Tensor:
+        return self.model(**encoded).logits.float()  # type: ignore[no-any-return]
+
+    def apply(
+        self, pairs: Sequence[Pair], read: Callable[[Pair, Any, torch.Tensor], _T]
+    ) -> list[_T]:
+        """`read(pair, its encoding, its logits)` for each pair."""
+        results = []
+        for start in range(0, len(pairs), _BATCH):
+            part = pairs[start : start + _BATCH]
+            encoded = self.encode(part)
+            with torch.inference_mode():
+                results += map(read, part, encoded.encodings, self.logits(encoded).cpu())
+        return results
+
+    def learn(
+        self,
+        examples: Sequence[tuple[Pair, _T]],
+        loss_of: Callable[[Sequence[tuple[Pair, _T]]], torch.Tensor],
+        schedule: Schedule,
+        out: Path,
+        *,
+        seed: int,
+        inputs_sha256: str,
+    ) -> None:
+        def save(weights: dict[str, torch.Tensor]) -> None:
+            self.model.save_pretrained(out, state_dict=weights)
+            self.tokenizer.save_pretrained(out)
+
+        # Most words are never met, and updating their embeddings would take most of each step.
+        self.model.get_input_embeddings().requires_grad_(False)
+        frozen = {
+            n: p.detach().clone() for n, p in self.model.named_parameters() if not p.requires_grad
+        }
+        fit(
+            self.model,
+            plan_batches(examples, lambda example: sum(map(len, example[0])), schedule, seed),
+            loss_of,
+            lambda weights: save(weights | frozen),
+            schedule=schedule,
+            folder=out,
+            seed=seed,
+            inputs_sha256=inputs_sha256,
+        )

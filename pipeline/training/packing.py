@@ -1,0 +1,85 @@
+"""Running a model over prompts and replies, with no padding and no token computed twice.
+
+As in sampling, a batch is laid out as one tree: what its sequences start with is held once, and a
+mask lets each token see its own ancestors alone. Several replies to one prompt cost one prompt.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from pipeline.backends.local_sampling import Tokens, additive_mask, can_share
+
+
+@dataclass(frozen=True)
+class Example:
+    prompt: Tokens
+    reply: Tokens
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One row for each token of each reply, in order, taken just before that token."""
+
+    logits: torch.Tensor  # [tokens, vocabulary]
+    tokens: torch.Tensor  # [tokens]
+    states: list[torch.Tensor]  # For each depth asked for, [tokens, width]
+
+    def log_probabilities(self, temperature: float = 1.0) -> torch.Tensor:
+        scaled = self.logits.float() / temperature
+        return -torch.nn.functional.cross_entropy(scaled, self.tokens, reduction="none")
+
+
+def predict(model: Any, batch: Sequence[Example], depths: Sequence[float] = ()) -> Predictions:
+    """`depths` asks for hidden states, from 0 (the embeddings) to 1 (the last layer)."""
+    lay_out = _as_tree if can_share(model) else _as_rows
+    inputs, rows, places = lay_out(batch, model)
+    kept, columns = places.unique(return_inverse=True)
+    output = model(
+        **inputs, logits_to_keep=kept, use_cache=False, output_hidden_states=bool(depths)
+    )
+    layers = output.hidden_states
+    return Predictions(
+        logits=output.logits[rows, columns],
+        tokens=torch.tensor([token for e in batch for token in e.reply], device=places.device),
+        states=[layers[round(depth * (len(layers) - 1))][rows, places] for depth in depths],
+    )
+
+
+_Layout = tuple[dict[str, torch.Tensor], torch.Tensor, torch.Tensor]
+"""The model's inputs, and the row and place in them from which each reply token is predicted."""
+
+
+def _as_tree(batch: Sequence[Example], model: Any) -> _Layout:
+    nodes: dict[tuple[int, int], int] = {}  # (parent, token) -> place
+    places = []
+    for example in batch:
+        path = [-1]
+        for token in example.prompt + example.reply[:-1]:
+            path.append(nodes.setdefault((path[-1], token), len(nodes)))
+        places += path[len(example.prompt) :]
+    visible = torch.eye(len(nodes), dtype=torch.bool)
+    for (parent, _), place in nodes.items():
+        if parent >= 0:
+            visible[place] |= visible[parent]
+    visible = visible.to(model.device)
+    inputs = {
+        "input_ids": torch.tensor([[token for _, token in nodes]], device=model.device),
+        "position_ids": visible.sum(dim=1)[None] - 1,
+        "attention_mask": additive_mask(visible, model.dtype),
+    }
+    wanted = torch.tensor(places, device=model.device)
+    return inputs, torch.zeros_like(wanted), wanted
+
+
+def _as_rows(batch: Sequence[Example], model: Any) -> _Layout:
+    """Padding goes on the right, where causal attention hides it from every real token."""
+    width = max(len(e.prompt) + len(e.reply) for e in batch) - 1
+    ids = [(e.prompt + e.reply + [0] * width)[:width] for e in batch]
+    wanted = [
+        (row, len(e.prompt) - 1 + n) for row, e in enumerate(batch) for n in range(len(e.reply))
+    ]
+    rows, places = torch.tensor(wanted, device=model.device).T
+    return {"input_ids": torch.tensor(ids, device=model.device)}, rows, places

@@ -1,0 +1,275 @@
+"""PPO on any reward that Python can compute, with a KL penalty towards the starting policy.
+
+Departures from Band et al. (2024): the critic is a linear head on the policy's last hidden state,
+and sends no gradient into the policy; the KL estimate is not clamped at zero; losses are means over
+real tokens; and with several rollouts a query, each score is taken against the others'.
+"""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+
+from analysis.errors import HedgerowError
+from pipeline.backends.base import Decoding, Prompt
+from pipeline.backends.local import encode_prompt, write_replies
+from pipeline.backends.local_weights import load_model
+from pipeline.training import objectives, processes
+from pipeline.training.learner import Learner, is_sharded, mixed_precision
+from pipeline.training.packing import Example, Predictions, predict
+from pipeline.training.recipe import PPO, FineTuning
+from pipeline.training.stages import Row
+from pipeline.training.tunable import Origin, load_tunable, save_tuned
+
+Write = Callable[[Sequence[Prompt], Decoding], list[str]]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to learn. Only the tokens after a prompt's `opening` are trained.
+
+    `reward` scores (index of a prompt, reply) pairs. `validate` is given a function that has the
+    policy write, and returns figures, of which the lowest `criterion` chooses the checkpoint.
+    `decoding` says where a reply ends; its temperature, samples and seed are PPO's to set.
+    """
+
+    prompts: Sequence[Prompt]
+    decoding: Decoding
+    reward: Callable[[Sequence[tuple[int, str]]], list[float]]
+    validate: Callable[[Write], Row]
+    criterion: str
+
+
+@dataclass(frozen=True)
+class _Rollout(Example):
+    text: str
+    log_probabilities: torch.Tensor
+    log_ratio: torch.Tensor  # To the reference policy.
+    values: torch.Tensor
+    entropy: torch.Tensor
+
+
+_Lesson = tuple[_Rollout, torch.Tensor, torch.Tensor]
+"""A rollout, its advantages and its returns."""
+
+
+class _Agent(torch.nn.Module):
+    def __init__(self, origin: Origin, tuning: FineTuning, seed: int) -> None:
+        super().__init__()
+        self.model, self.tokenizer = load_tunable(origin, tuning, seed)
+        width = self.model.get_output_embeddings().weight.shape[1]
+        self.critic = torch.nn.Linear(width, 1, device=self.model.device)
+        for parameter in self.critic.parameters():
+            torch.nn.init.zeros_(parameter)
+
+    def assess(self, batch: Sequence[Example]) -> tuple[Predictions, torch.Tensor]:
+        """The policy's predictions and the critic's values."""
+        predicted = predict(self.model, batch, depths=[1])
+        states = predicted.states[0].detach().float()
+        values = self.critic(torch.nn.functional.rms_norm(states, states.shape[-1:]))
+        return predicted, values[:, 0].float()
+
+
+def reinforce(
+    origin: Origin,
+    task: Task,
+    settings: PPO,
+    tuning: FineTuning,
+    out: Path,
+    *,
+    seed: int,
+    inputs_sha256: str,
+    batch_size: int = 64,
+) -> None:
+    """Leave in `out` the weights of the best validated step after step 0, and `history.jsonl`."""
+    agent = _Agent(origin, tuning, seed)
+    # A sharded model needs every process at every token, so each writes with a whole copy.
+    writer = _Agent(origin, tuning, seed) if is_sharded() else agent
+    # With an adapter, the reference policy is the same model with the adapter switched off.
+    reference = None if tuning.lora_rank else load_model(origin.weights, origin.device)[0]
+    learner = Learner(agent, out, inputs_sha256, eps=1e-5)
+    actor = _Actor(writer, reference, settings, batch_size)
+
+    def catch_up() -> None:
+        if writer is not agent:
+            writer.load_state_dict(learner.weights(), strict=False)
+        writer.eval()
+
+    catch_up()
+    if not learner.history:
+        learner.history.append({"step": 0, **task.validate(actor.write)})
+    for step in learner.steps(settings.steps, seed):
+        asked = queries_of_step(step, len(task.prompts), settings.queries, seed)
+        decoding = replace(
+            task.decoding,
+            temperature=settings.temperature,
+            samples=settings.rollouts,
+            seed=seed + 1 + step,
+        )
+        rollouts = processes.share(
+            partial(actor.roll_out, decoding), [task.prompts[index] for index in asked]
+        )
+        indices = [index for index in asked for _ in range(settings.rollouts)]
+        replies = [(index, r.text) for index, r in zip(indices, rollouts, strict=True)]
+        scores = processes.share(task.reward, replies)
+        if len(scores) != len(replies) or not all(map(math.isfinite, scores)):
+            raise HedgerowError("A reward must give one finite number for each reply.")
+
+        lessons = _lessons(rollouts, scores, settings)
+        agent.train()
+        terms = [
+            learner.update(
+                batch,
+                partial(_terms, agent, settings, sum(len(r.reply) for r, _, _ in batch)),
+                micro_batch=settings.micro_batch,
+                learning_rate=linear_rate(step, settings),
+            )
+            for batch in _batches(lessons, settings)
+        ]
+        catch_up()
+
+        row = {"step": step + 1, "reward": fmean(scores), **_describe(lessons)}
+        row |= {name: fmean(own[name] for own in terms) for name in terms[0]}
+        learner.history.append(row)
+        if row["step"] % settings.validate_every == 0 or row["step"] == settings.steps:
+            row |= task.validate(actor.write)
+            learner.save_after_this_step()
+            if chosen_step(learner.history, task.criterion, settings) == row["step"]:
+                weights = writer.model.state_dict()
+                save = partial(save_tuned, writer.model, writer.tokenizer, weights, origin, out)
+                processes.on_first(save)
+    learner.finish()
+
+
+def chosen_step(history: Sequence[Row], criterion: str, settings: PPO) -> int | None:
+    """The validated step with the lowest `criterion`; of equals, the latest."""
+    rows = [row for row in history if criterion in row and row["step"] >= settings.choose_from]
+    best = min(reversed(rows), key=lambda row: row[criterion], default=None)
+    return int(best["step"]) if best else None
+
+
+def queries_of_step(step: int, available: int, count: int, seed: int) -> list[int]:
+    """The next `count` indices, going through all of them in a new order each time."""
+    laps = range(step * count // available, ((step + 1) * count - 1) // available + 1)
+    orders = (random.Random(f"{seed} {lap}").sample(range(available), available) for lap in laps)
+    return [index for order in orders for index in order][step * count % available :][:count]
+
+
+def linear_rate(step: int, settings: PPO) -> float:
+    """A linear warm-up, then a linear fall. No step has a rate of zero."""
+    warmup = settings.warmup_steps
+    if step < warmup:
+        return settings.learning_rate * (step + 1) / warmup
+    return settings.learning_rate * (settings.steps - step) / (settings.steps - warmup)
+
+
+@dataclass(frozen=True)
+class _Actor:
+    """All that is done without gradients."""
+
+    agent: _Agent
+    reference: Any
+    settings: PPO
+    batch_size: int
+
+    def write(self, prompts: Sequence[Prompt], decoding: Decoding) -> list[str]:
+        return processes.share(
+            lambda part: [text for group in self._sample(part, decoding) for _, text in group],
+            prompts,
+        )
+
+    def roll_out(self, decoding: Decoding, prompts: Sequence[Prompt]) -> list[_Rollout]:
+        drawn = [
+            (Example(encode_prompt(self.agent.tokenizer, prompt), tokens), text)
+            for prompt, group in zip(prompts, self._sample(prompts, decoding), strict=True)
+            for tokens, text in group
+        ]
+        rollouts = []
+        for start in range(0, len(drawn), self.settings.micro_batch):
+            part = drawn[start : start + self.settings.micro_batch]
+            columns = self._measure([example for example, _ in part])
+            split = columns.split([len(example.reply) for example, _ in part], dim=1)
+            for (example, text), own in zip(part, split, strict=True):
+                rollouts.append(_Rollout(example.prompt, example.reply, text, *own.clone()))
+        return rollouts
+
+    def _sample(
+        self, prompts: Sequence[Prompt], decoding: Decoding
+    ) -> list[list[tuple[list[int], str]]]:
+        agent = self.agent
+        with mixed_precision(agent):
+            return write_replies(agent.model, agent.tokenizer, prompts, decoding, self.batch_size)
+
+    def _measure(self, batch: Sequence[Example]) -> torch.Tensor:
+        """[4, tokens]: the tensors of a rollout, in the order of its fields."""
+        temperature, model = self.settings.temperature, self.agent.model
+        with torch.no_grad(), mixed_precision(self.agent):
+            predicted, values = self.agent.assess(batch)
+            with nullcontext() if self.reference else model.disable_adapter():
+                before = predict(self.reference or model, batch).log_probabilities(temperature)
+            now = predicted.log_probabilities(temperature)
+            entropy = objectives.entropy(predicted.logits.float() / temperature)
+            return torch.stack([now, now - before, values, entropy]).cpu()
+
+
+def _lessons(rollouts: Sequence[_Rollout], scores: list[float], settings: PPO) -> list[_Lesson]:
+    """Rewards are scaled without centring, and advantages are standardised over the step."""
+    relative = objectives.against_siblings(torch.tensor(scores).float().view(-1, settings.rollouts))
+    rewards = [
+        objectives.token_rewards(score, rollout.log_ratio, settings.kl_weight)
+        for score, rollout in zip(relative.flatten().tolist(), rollouts, strict=True)
+    ]
+    scale = torch.stack([own.sum() for own in rewards]).square().mean().sqrt() + 1e-6
+    advantages = [
+        objectives.advantages(own / scale, rollout.values, settings.gamma, settings.gae_lambda)
+        for own, rollout in zip(rewards, rollouts, strict=True)
+    ]
+    spread, mean = torch.std_mean(torch.cat(advantages))
+    return [
+        (rollout, (own - mean) / (spread + 1e-6), own + rollout.values)
+        for own, rollout in zip(advantages, rollouts, strict=True)
+    ]
+
+
+def _batches(lessons: list[_Lesson], settings: PPO) -> list[list[_Lesson]]:
+    """Queries came in a random order, and a query's rollouts stay together to share its prompt."""
+    cuts = [len(lessons) * n // settings.updates for n in range(settings.updates + 1)]
+    return [lessons[cuts[n] : cuts[n + 1]] for n in range(settings.updates)] * settings.epochs
+
+
+def _terms(
+    agent: _Agent, settings: PPO, tokens: int, part: Sequence[_Lesson]
+) -> dict[str, torch.Tensor]:
+    """What `part` adds to the means over the `tokens` tokens of its batch."""
+    predicted, values = agent.assess([rollout for rollout, _, _ in part])
+    columns = [torch.stack([r.log_probabilities, r.values, *rest]) for r, *rest in part]
+    old, old_values, advantages, returns = torch.cat(columns, dim=1).to(values.device)
+    ratio = (predicted.log_probabilities(settings.temperature) - old).exp()
+    policy = objectives.policy_loss(ratio, advantages, settings.clip)
+    value = objectives.value_loss(values, old_values, returns, settings.value_clip)
+    terms = {
+        "loss": policy + settings.value_weight * value,
+        "value_loss": value,
+        "clip_fraction": (ratio - 1).abs() > settings.clip,
+    }
+    return {name: term.sum() / tokens for name, term in terms.items()}
+
+
+def _describe(lessons: Sequence[_Lesson]) -> Row:
+    """`kl` is in nats a reply, and `entropy` in nats a token."""
+    rollouts = [rollout for rollout, _, _ in lessons]
+    returns = torch.cat([own for _, _, own in lessons])
+    errors = returns - torch.cat([rollout.values for rollout in rollouts])
+    return {
+        "kl": fmean(rollout.log_ratio.sum().item() for rollout in rollouts),
+        "entropy": torch.cat([rollout.entropy for rollout in rollouts]).mean().item(),
+        "tokens": fmean(len(rollout.reply) for rollout in rollouts),
+        "explained_variance": (1 - errors.var() / returns.var()).item() if returns.var() else None,
+    }

@@ -1,0 +1,84 @@
+"""Loading a language model for training, whole or with a LoRA adapter, and saving the result."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file, save_file
+
+from pipeline.backends.local_weights import load_model
+from pipeline.training.learner import Weights
+from pipeline.training.recipe import FineTuning
+
+_ADAPTER = "adapter_model.safetensors"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The weights that training starts from. An `adapter` must have the shape of the new one."""
+
+    weights: Path
+    device: str
+    adapter: Path | None = None
+
+
+def load_tunable(origin: Origin, tuning: FineTuning, seed: int) -> tuple[Any, Any]:
+    """The model and its tokenizer. With its new adapter switched off, the model is `origin`."""
+    model, tokenizer = load_model(origin.weights, origin.device, origin.adapter)
+    if tuning.gradient_checkpointing:
+        model.activation_checkpointing_enable()
+    # With dropout, PPO's two passes over one reply would disagree before any update.
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
+    if tuning.lora_rank is None:
+        # Small updates vanish in bfloat16.
+        return model.float().requires_grad_(), tokenizer
+    torch.manual_seed(seed)
+    config = LoraConfig(
+        task_type="CAUSAL_LM",
+        r=tuning.lora_rank,
+        lora_alpha=tuning.lora_alpha,
+        target_modules=_last_layers(model, tuning.lora_layers),
+    )
+    return get_peft_model(model, config), tokenizer
+
+
+def save_tuned(model: Any, tokenizer: Any, weights: Weights, origin: Origin, out: Path) -> None:
+    """Leave in `out` a whole model, or one adapter that holds the origin's adapter too."""
+    for stale in [*out.glob("*.safetensors*"), out / "adapter_config.json"]:
+        stale.unlink(missing_ok=True)
+    if not hasattr(model, "peft_config"):
+        model.save_pretrained(out, state_dict=dict(weights))
+        tokenizer.save_pretrained(out)
+        return
+    model.save_pretrained(out, state_dict=dict(weights), save_embedding_layers=False)
+    # Both would carry this machine's path to the weights; policy.json names the base model.
+    (out / "README.md").unlink(missing_ok=True)
+    path = out / "adapter_config.json"
+    config = json.loads(path.read_text(encoding="utf-8")) | {"base_model_name_or_path": None}
+    config["target_modules"] = sorted(config["target_modules"])
+    if origin.adapter:
+        # B₁A₁ + B₂A₂ is [B₁ B₂] [A₁; A₂]: an adapter of twice the rank, at the same scale.
+        first, second = (load_file(folder / _ADAPTER) for folder in (origin.adapter, out))
+        joined = {k: torch.cat([first[k], second[k]], dim=int("lora_B" in k)) for k in second}
+        save_file(joined, out / _ADAPTER, metadata={"format": "pt"})
+        config |= {"r": 2 * config["r"], "lora_alpha": 2 * config["lora_alpha"]}
+    path.write_text(json.dumps(config, indent=2), encoding="utf-8")
+
+
+def _last_layers(model: Any, count: int | None) -> str | list[str]:
+    """The linear maps to adapt. No gradient is computed for the layers below them."""
+    depth = model.config.get_text_config().num_hidden_layers
+    if count is None or count >= depth:
+        return "all-linear"
+    wanted = {str(layer) for layer in range(depth - count, depth)}
+    return [
+        name
+        for name, module in model.named_modules()
+        if getattr(getattr(module, "weight", None), "ndim", 0) == 2
+        and next((part for part in name.split(".") if part.isdigit()), None) in wanted
+    ]

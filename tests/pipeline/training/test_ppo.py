@@ -1,0 +1,155 @@
+import math
+from statistics import fmean
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from analysis.errors import HedgerowError  # noqa: E402
+from pipeline.backends.base import Decoding, Prompt  # noqa: E402
+from pipeline.backends.local import LocalBackend  # noqa: E402
+from pipeline.training import objectives, ppo, sft  # noqa: E402
+from pipeline.training.recipe import PPO, FineTuning  # noqa: E402
+from pipeline.training.stages import read_rows  # noqa: E402
+from pipeline.training.tunable import Origin  # noqa: E402
+
+PROMPTS = [Prompt("a"), Prompt("bb")]
+VALIDATION = Decoding(temperature=1, max_tokens=3, samples=16)
+TUNING = FineTuning(lora_rank=4, lora_alpha=8)
+
+
+def digits(text):
+    return sum(character.isdigit() for character in text)
+
+
+def reinforce(origin, out, tuning=TUNING, reward=digits, **settings):
+    def validate(write):
+        texts = write(PROMPTS, VALIDATION)
+        return {"cost": -fmean(map(digits, texts)), "texts": texts}
+
+    task = ppo.Task(
+        PROMPTS,
+        Decoding(max_tokens=3),
+        lambda replies: [reward(text) for _, text in replies],
+        validate,
+        "cost",
+    )
+    usual = {"steps": 6, "queries": 2, "micro_batch": 32, "learning_rate": 0.02, "temperature": 1}
+    ppo.reinforce(origin, task, PPO(**usual | settings), tuning, out, seed=0, inputs_sha256="same")
+    return read_rows(out / "history.jsonl")
+
+
+def t(*numbers):
+    return torch.tensor(numbers, dtype=torch.float64)
+
+
+def test_the_score_lands_on_the_last_token_and_each_pays_its_kl():
+    assert objectives.token_rewards(2, t(1, -2, 3), 0.1).tolist() == pytest.approx([-0.1, 0.2, 1.7])
+
+
+@pytest.mark.parametrize(
+    ("gamma", "gae_lambda", "expected"),
+    [
+        (1, 1, [2.5, 1, 2.5]),  # The rewards to come, less the value.
+        (1, 0, [1.5, -1.5, 2.5]),  # One-step errors.
+        (0.9, 0.5, [1.25375, -0.325, 2.5]),  # Errors of 1.4, -1.45 and 2.5, discounted by 0.45.
+    ],
+)
+def test_advantages(gamma, gae_lambda, expected):
+    found = objectives.advantages(t(1, 0, 2), t(0.5, 1, -0.5), gamma, gae_lambda)
+    assert found.tolist() == pytest.approx(expected)
+
+
+def test_scores_are_taken_against_the_other_rollouts_of_their_query():
+    assert objectives.against_siblings(t([1, 2, 6], [5, 5, 5])).tolist() == [
+        [-3, -1.5, 4.5],
+        [0] * 3,
+    ]
+    assert objectives.against_siblings(t([1], [5])).tolist() == [[1], [5]]
+
+
+def test_the_policy_gains_nothing_past_the_clip_and_still_pays_for_mistakes():
+    loss = objectives.policy_loss(t(1.5, 0.5, 1.5, 0.5, 1.1), t(2, 2, -2, -2, 1), clip=0.2)
+    assert loss.tolist() == pytest.approx([-2.4, -1, 3, 1.6, -1.1])
+
+
+def test_the_value_loss_is_the_worse_of_clipped_and_not():
+    loss = objectives.value_loss(t(1, 1, 0.1), t(0, 0, 0), t(1, -1, 1), clip=0.2)
+    assert loss.tolist() == pytest.approx([0.32, 2, 0.405])
+
+
+def test_entropy():
+    assert objectives.entropy(t([0, 0], [0, -math.inf])).tolist() == pytest.approx([math.log(2), 0])
+
+
+def test_the_learning_rate_warms_up_and_falls():
+    settings = PPO(steps=6, warmup_steps=2, learning_rate=1)
+    assert [ppo.linear_rate(step, settings) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
+
+
+def test_every_query_is_used_before_any_is_used_again():
+    asked = [index for step in range(5) for index in ppo.queries_of_step(step, 5, 3, seed=0)]
+    assert [sorted(asked[lap : lap + 5]) for lap in (0, 5, 10)] == [[0, 1, 2, 3, 4]] * 3
+    assert ppo.queries_of_step(4, 1, 3, seed=0) == [0, 0, 0]
+
+
+def test_step_0_is_never_chosen():
+    history = [{"step": step, "brier": b} for step, b in [(0, 0.1), (2, 0.2), (4, 0.3)]]
+    assert ppo.chosen_step([*history, {"step": 5}], "brier", PPO()) == 2
+    assert ppo.chosen_step(history, "brier", PPO(choose_from=3)) == 4
+
+
+def test_ppo_raises_the_reward_and_the_kl_penalty_holds_it_back(tiny_model, tmp_path, device):
+    origin, settings = Origin(tiny_model, device), {"steps": 20, "rollouts": 16}
+    free = reinforce(origin, tmp_path / "free", kl_weight=0.01, **settings)
+    assert free[1]["kl"] == pytest.approx(0, abs=1e-2)
+    assert free[1]["reward"] < 0.7
+    assert free[-1]["reward"] > 2
+    held = reinforce(origin, tmp_path / "held", kl_weight=3, **settings)
+    assert held[-1]["kl"] < free[-1]["kl"] / 2
+
+
+@pytest.mark.parametrize("lora_rank", [4, None])
+def test_the_saved_policy_is_the_chosen_step_on_top_of_its_start(tiny_model, tmp_path, lora_rank):
+    tuning = FineTuning(lora_rank=lora_rank, epochs=3, learning_rate=0.01)
+    start, out, base = tmp_path / "start", tmp_path / "out", Origin(tiny_model, "cpu")
+    sft.fine_tune(base, [(PROMPTS[0], "x1")], tuning, start, seed=0, inputs_sha256="")
+    origin = Origin(tiny_model, "cpu", start) if lora_rank else Origin(start, "cpu")
+    # Rewarded for the opposite of what validation wants, it does best early.
+    history = reinforce(
+        origin, out, tuning, lambda text: -digits(text), validate_every=1, learning_rate=0.005
+    )
+    best = min(reversed(history[1:]), key=lambda row: row["cost"])
+    assert history[0]["texts"] != best["texts"] != history[-1]["texts"]
+    saved = LocalBackend(
+        str(tiny_model if lora_rank else out), adapter=lora_rank and out, device="cpu"
+    )
+    assert [text for group in saved.generate(PROMPTS, VALIDATION) for text in group] == best[
+        "texts"
+    ]
+
+
+def test_resuming_equals_running_straight_through(tiny_model, tmp_path, killed, capsys):
+    origin, settings = Origin(tiny_model, "cpu"), {"epochs": 2, "updates": 2, "validate_every": 2}
+    straight = reinforce(origin, tmp_path / "straight", **settings)
+    assert any(row["clip_fraction"] for row in straight[1:])
+    with killed():
+        reinforce(origin, tmp_path / "broken", **settings)
+    assert reinforce(origin, tmp_path / "broken", **settings) == straight
+    assert "broken: 3 of 6 (resumed)" in capsys.readouterr().err
+    one, other = (tmp_path / run / "adapter_model.safetensors" for run in ("straight", "broken"))
+    assert one.read_bytes() == other.read_bytes()
+
+
+def test_saving_memory_changes_no_step(tiny_model, tmp_path):
+    origin = Origin(tiny_model, "cpu")
+    plain = reinforce(origin, tmp_path / "plain", steps=3)
+    tuning = TUNING.model_copy(update={"gradient_checkpointing": True})
+    saved = reinforce(origin, tmp_path / "saved", tuning, steps=3, micro_batch=3)
+    for measure in ("reward", "kl", "loss"):
+        assert saved[-1][measure] == pytest.approx(plain[-1][measure], abs=1e-3)
+
+
+def test_a_reward_that_is_not_a_number_stops_the_run(tiny_model, tmp_path):
+    with pytest.raises(HedgerowError, match="one finite number for each reply"):
+        reinforce(Origin(tiny_model, "cpu"), tmp_path, reward=lambda _: math.nan)
