@@ -1,4 +1,4 @@
-"""The local back end against transformers' `generate`, on the few-shot prompt, 8 samples a query.
+"""The local back end against transformers' `generate`, on an 8-shot prompt, 8 samples a query.
 
     python benchmarks/generation_speed.py [QUERIES]
 
@@ -7,6 +7,7 @@ Both write whole paragraphs. Rates are tokens written per second of processor ti
 
 import sys
 import time
+from dataclasses import replace
 
 import torch
 
@@ -14,7 +15,7 @@ from pipeline.backends.base import Decoding
 from pipeline.backends.local import encode_prompt, end_tokens
 from pipeline.backends.local_sampling import sample_tokens
 from pipeline.backends.local_weights import find_weights, load_model
-from pipeline.policies.prompts import prompt_for
+from pipeline.policies.prompts import opening_for, prompt_for
 from pipeline.questions.loading import load_questions
 
 SAMPLED = Decoding(temperature=0.7, max_tokens=48, samples=8)
@@ -44,11 +45,19 @@ def shared(model, tokenizer, prompts, decoding):
     return [tokens for group in groups for tokens in group]
 
 
+def eight_shot(query, spare):
+    """The `icl` prompt, with its worked examples made up to eight from `spare` questions."""
+    prompt = prompt_for("icl", query)
+    more = [(q.query, f"{opening_for(q.query)} {q.answers[0]}.") for q in spare]
+    return replace(prompt, examples=(*more, *prompt.examples)[-8:])
+
+
 def main():
     torch.set_num_threads(1)
-    questions = load_questions("starter")[: int(sys.argv[1]) if sys.argv[1:] else 4]
+    starter = load_questions("starter")
+    questions = starter[: int(sys.argv[1]) if sys.argv[1:] else 4]
     model, tokenizer = load_model(find_weights("HuggingFaceTB/SmolLM2-135M-Instruct"), "cpu")
-    prompts = [encode_prompt(tokenizer, prompt_for("icl", q.query)) for q in questions]
+    prompts = [encode_prompt(tokenizer, eight_shot(q.query, starter[-8:])) for q in questions]
     print(f"{len(prompts)} queries, prompts of up to {max(map(len, prompts))} tokens")
 
     same = plain(model, tokenizer, prompts, GREEDY) == shared(model, tokenizer, prompts, GREEDY)

@@ -6,7 +6,7 @@ questions:
   train: 1600
   reward: 200
   ppo: 200
-  validation: 128
+  validation: 100
   test: 600
 writing:
   max_tokens: 64
@@ -14,8 +14,8 @@ sft:
   lora_layers: 14
   confidence_weight: 4
 sft_for:
-  lc-sft: {questions: 800}
-  factuality-sft: {questions: 256}
+  lc-sft: {questions: 400}
+  factuality-sft: {questions: 200}
 surrogate:
   samples: 1
   summaries: 1000
@@ -23,8 +23,8 @@ surrogate:
 start: outcome-sft
 unnamed_answers: 50
 ppo:
-  steps: 16
+  steps: 12
   queries: 8
   rollouts: 4
   micro_batch: 16
-  validate_every: 8
+  validate_every: 6

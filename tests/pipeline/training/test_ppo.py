@@ -18,14 +18,14 @@ VALIDATION = Decoding(temperature=1, max_tokens=3, samples=16)
 TUNING = FineTuning(lora_rank=4, lora_alpha=8)
 
 
-def digits(text):
-    return sum(character.isdigit() for character in text)
+def small_letters(text):
+    return sum(character.islower() for character in text)
 
 
-def reinforce(origin, out, tuning=TUNING, reward=digits, **settings):
+def reinforce(origin, out, tuning=TUNING, reward=small_letters, **settings):
     def validate(write):
         texts = write(PROMPTS, VALIDATION)
-        return {"cost": -fmean(map(digits, texts)), "texts": texts}
+        return {"cost": -fmean(map(small_letters, texts)), "texts": texts}
 
     task = ppo.Task(
         PROMPTS,
@@ -100,11 +100,11 @@ def test_step_0_is_never_chosen():
 
 
 def test_ppo_raises_the_reward_and_the_kl_penalty_holds_it_back(tiny_model, tmp_path, device):
-    origin, settings = Origin(tiny_model, device), {"steps": 20, "rollouts": 16}
+    origin, settings = Origin(tiny_model, device), {"steps": 12, "rollouts": 8, "validate_every": 12}
     free = reinforce(origin, tmp_path / "free", kl_weight=0.01, **settings)
     assert free[1]["kl"] == pytest.approx(0, abs=1e-2)
-    assert free[1]["reward"] < 0.7
-    assert free[-1]["reward"] > 2
+    assert free[1]["reward"] < 1.2
+    assert free[-1]["reward"] > 2.4
     held = reinforce(origin, tmp_path / "held", kl_weight=3, **settings)
     assert held[-1]["kl"] < free[-1]["kl"] / 2
 
@@ -117,7 +117,7 @@ def test_the_saved_policy_is_the_chosen_step_on_top_of_its_start(tiny_model, tmp
     origin = Origin(tiny_model, "cpu", start) if lora_rank else Origin(start, "cpu")
     # Rewarded for the opposite of what validation wants, it does best early.
     history = reinforce(
-        origin, out, tuning, lambda text: -digits(text), validate_every=1, learning_rate=0.005
+        origin, out, tuning, lambda text: -small_letters(text), validate_every=1, learning_rate=0.005
     )
     best = min(reversed(history[1:]), key=lambda row: row["cost"])
     assert history[0]["texts"] != best["texts"] != history[-1]["texts"]

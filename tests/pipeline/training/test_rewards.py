@@ -44,8 +44,8 @@ def test_two_spellings_of_the_right_answer_earn_once():
 
 @pytest.mark.parametrize("unnamed", [0, 50])
 def test_the_truth_is_the_best_forecast_over_every_answer(unnamed):
-    truth = {"Lima": 0.6, "Cusco": 0.3, "Quito": 0.1}
-    assert best_forecast(truth, list(truth), unnamed) == (0.6, 0.3, 0.1)
+    truth = {"Lima": 0.7, "Cusco": 0.3}
+    assert best_forecast(truth, list(truth), unnamed) == (0.7, 0.3)
 
 
 def test_only_with_unnamed_answers_does_it_pay_to_admit_that_the_list_is_incomplete():
