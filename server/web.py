@@ -41,6 +41,10 @@ def markdown(text: str) -> Markup:
     )
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 @cache
 def static_url(name: str) -> str:
     """Named by its content, so that browsers can keep it and still see an upgrade."""
@@ -58,6 +62,7 @@ templates = Environment(
 )
 templates.filters["markdown"] = markdown
 templates.filters["number"] = "{:,}".format
+templates.filters["counted"] = counted
 templates.filters["money"] = with_currency
 templates.filters["time"] = "{:%Y-%m-%d %H:%M} UTC".format
 templates.globals["static_url"] = static_url

@@ -44,6 +44,18 @@ form.addEventListener("keydown", (event) => {
   else form.requestSubmit();
 });
 
+// Two signals that the consent page names. They raise flags for a person to look at.
+answer.addEventListener("paste", () => (form.elements.pasted.value = "1"));
+let hiddenAt = null;
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) {
+    hiddenAt = performance.now();
+  } else if (hiddenAt !== null) {
+    const seconds = (performance.now() - hiddenAt) / 1000;
+    form.elements.away.value = Math.round(Number(form.elements.away.value) + seconds);
+  }
+});
+
 showBoxOnSlider();
 // Not on a touch screen, where the keyboard would cover the paragraph.
 if (matchMedia("(pointer: fine)").matches) {
