@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from prolific_stand_in import TOKEN, StandIn
 
 from server.database import Database
 from server.settings import Settings
@@ -81,9 +82,21 @@ def migrated_home(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def prolific(home, monkeypatch):
+    stand_in = StandIn()
+    monkeypatch.setenv("HEDGEROW_PROLIFIC_URL", stand_in.url)
+    monkeypatch.setenv("HEDGEROW_PROLIFIC_TOKEN", TOKEN)
+    monkeypatch.setenv("HEDGEROW_BASE_URL", "http://testserver")
+    yield stand_in
+    stand_in.stop()
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def database(request, home, monkeypatch):
     """An empty database as the migrations built it; commands run by the test use it too."""
+    if "prolific" in request.fixturenames:
+        request.getfixturevalue("prolific")  # settings are read once, below
     if request.param == "sqlite":
         shutil.copytree(request.getfixturevalue("migrated_home"), home)
     else:

@@ -14,6 +14,8 @@ PLATFORM_NAMES: dict[Platform, str] = {
 }
 # In minor units, as each platform stated it in December 2026.
 MINIMUM_HOURLY = {("prolific", "GBP"): 600, ("prolific", "USD"): 800, ("connect", "USD"): 750}
+# The academic rate. Only a starting value: an account's own may be higher.
+PROLIFIC_FEE_PERCENT = 33.3
 
 
 class Exit(Section):

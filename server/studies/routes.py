@@ -13,7 +13,7 @@ from server.console.lists import Listed, Paged, matching, paginate
 from server.console.pages import download, staff_page, study_page
 from server.fields import Line, Section, describe_problem, problem_cause
 from server.jobs.service import is_being_written, queue_simulated_reading
-from server.recruitment.rules import PLATFORM_NAMES, Platform
+from server.recruitment.rules import PLATFORM_NAMES, PROLIFIC_FEE_PERCENT, Platform
 from server.staff.access import Coordinator, Managing, Staff
 from server.staff.audit import record
 from server.staff.models import Grant
@@ -58,6 +58,8 @@ def list_studies(me: Staff, query: Listed) -> Paged[StudyRow]:
 def create_study(me: Coordinator, new: NewStudy) -> Done:
     """Create a study from a preset."""
     start = PRESETS[new.preset].design | {"recruitment": {"platform": new.platform}}
+    if new.platform == "prolific":
+        start = patched(start, {"pay": {"fee_percent": PROLIFIC_FEE_PERCENT}})
     design = _checked(start, new.design)
     check_models(design, me.database.settings.home)
     with me.database.write() as session:

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from server.reading.balance import FreePlace, choose_places
 from server.studies.design import Design
-from server.studies.needs import describe_needs
 from server.studies.plan import ItemKey, plan_places
 
 

@@ -10,7 +10,7 @@ import pytest
 from analysis.errors import InputError
 from server.reading.models import Place
 from server.settings import load_settings
-from server.studies.design import read_study_file
+from server.studies.files import read_study_file
 from server.studies.sources import load_material
 from services import free_port, running, serving
 from study_kit import Site, Visitor, on_sqlite, paragraphs, write_study

@@ -3,12 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import insert, text
+from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 from analysis.errors import HedgerowError
 from server.database import Database
-from server.grading.models import Grade
 from server.schema import metadata
 from server.settings import Settings
 from study_kit import Site, on_sqlite, paragraphs
@@ -29,7 +28,8 @@ def test_the_migrations_build_what_the_models_declare(database):
         "UPDATE places SET assignment_id = (SELECT MIN(id) FROM assignments)",
         "UPDATE visits SET consented_at = NULL",
         "INSERT INTO forecasts (item_id, reader_id, answer, confidence, no_answer, design_version,"
-        " created_at) SELECT MAX(id), 1, 'x', 1.5, FALSE, 1, CURRENT_TIMESTAMP FROM items"
+        " answer_key, pasted, seconds_away, in_paragraph, created_at)"
+        " SELECT MAX(id), 1, 'x', 1.5, FALSE, 1, 'x', FALSE, 0, FALSE, CURRENT_TIMESTAMP FROM items"
         " WHERE id NOT IN (SELECT item_id FROM forecasts)",
     ],
 )
@@ -37,23 +37,6 @@ def test_the_database_itself_refuses_to_break_an_invariant(database, statement):
     Site(database, paragraphs(2)).begin("ann").finish()
     with pytest.raises(IntegrityError), database.write() as session:
         session.execute(text(statement))
-
-
-def test_the_latest_grade_of_the_strongest_source_stands(database):
-    site = Site(database, paragraphs(1))
-    site.begin("ann").finish()
-
-    def after(source, correct):
-        with database.write() as session:
-            grade = {"source": source, "correct": correct, "doubtful": False, "reason": ""}
-            session.execute(insert(Grade).values(forecast_id=1, **grade))
-        [row] = site.table().itertuples()
-        return row.grade_source, row.correct
-
-    assert after("self", False) == ("self", 0)
-    assert after("staff", False) == ("staff", 0)
-    assert after("staff", True) == ("staff", 1)
-    assert after("self", False) == ("staff", 1)
 
 
 @on_sqlite

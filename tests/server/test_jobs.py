@@ -63,7 +63,7 @@ def job(database, number=1):
 
 def act(database, action, number=1):
     with database.write() as session:
-        change_job(session, number, action)
+        change_job(session, session.get(Job, number), action)
 
 
 def run(database, number=1):

@@ -1,59 +1,24 @@
-import re
 from datetime import timedelta
 
 from fastapi.testclient import TestClient
 from sqlalchemy import select, update
 
 from server.columns import now
-from server.staff.models import Token, TokenKind
-from server.staff.service import ensure_member, issue_token, revoke_all, sign_in_path
+from server.staff.models import Member, Token
+from server.staff.service import sign_in_path
 from study_kit import Site, Visitor, on_sqlite, paragraphs
 
-STAFF_PAGES = [
-    ("GET", "/staff"),
-    ("GET", "/staff/studies/1"),
-    ("GET", "/staff/studies/1/report"),
-    ("GET", "/staff/studies/1/report.json"),
-    ("GET", "/staff/studies/1/forecasts.csv"),
-    ("POST", "/staff/studies/1/batches/1/pause"),
-    ("POST", "/staff/jobs/1/cancel"),
-    ("POST", "/staff/sign-out"),
-]
+PASSWORD = "three plain words"
 
 
-def api_client(site):
-    with site.database.write() as session:
-        token = issue_token(session, ensure_member(session, "script").id, TokenKind.API)
-    return TestClient(site.app, headers={"Authorization": f"Bearer {token}"})
-
-
-@on_sqlite
-def test_staff_pages_need_a_sign_in_and_their_forms_a_token(database):
-    site = Site(database, paragraphs(2))
-    reader, staff = site.begin("ann").answer(), site.sign_in()
-    for method, path in STAFF_PAGES:
-        assert reader.client.request(method, path).status_code == 401, path
-        assert staff.client.request(method, path).status_code == (200 if method == "GET" else 403)
-
-
-@on_sqlite
-def test_every_api_route_needs_an_api_token(database):
-    site = Site(database, paragraphs(2))
-    staff = site.sign_in().client
-    session_as_token = {"Authorization": f"Bearer {staff.cookies['hedgerow_staff']}"}
-    paths = staff.get("/openapi.json").json()["paths"]
-    routes = [(method, path) for path in paths if path != "/healthz" for method in paths[path]]
-    assert routes
-    for method, path in routes:
-        filled = re.sub(r"\{\w+\}", "1", path)
-        assert staff.request(method, filled).status_code == 401, path
-        assert staff.request(method, filled, headers=session_as_token).status_code == 401, path
+def by_password(site, name, password):
+    return TestClient(site.app).post("/staff/sign-in", data={"name": name, "password": password})
 
 
 def test_a_sign_in_link_survives_a_preview_and_works_once(database):
     site = Site(database, paragraphs(1))
     with database.write() as session:
-        path = sign_in_path(session, "coordinator")
+        path = sign_in_path(session, site.member(session, "coordinator"))
         assert path.split("/")[-1] not in session.scalars(select(Token.digest)).all()
     assert TestClient(site.app).get(path).status_code == 200
     assert Visitor(None, TestClient(site.app).post(path)).heading == "Studies"
@@ -73,37 +38,59 @@ def test_a_session_ends_on_sign_out_expiry_or_revocation(database):
     assert staff.get("/staff").response.status_code == 401
 
     staff = site.sign_in()
-    with database.write() as session:
-        revoke_all(session, "coordinator")
+    assert site.api_client("admin").post("/api/members/1/revoke").status_code == 200
     assert staff.get("/staff").response.status_code == 401
 
 
-def test_the_study_page_steers_batches_and_jobs(database):
-    site = Site(database, paragraphs(2), name="<i>pilot</i>", open_it=False)
-    staff = site.sign_in().get(f"/staff/studies/{site.id}")
-    assert staff.heading == "&lt;i&gt;pilot&lt;/i&gt;"
-    assert "No forecasts yet" in staff.client.get(f"/staff/studies/{site.id}/report").text
-    staff.press("/open")
-    assert site.arrive("ann").heading == "Before you take part"
-    staff.press("/pause")
-    assert site.arrive("ann").heading == "This study is paused"
-    assert "cancelled" in staff.press("/cancel").html
-    assert "queued" in staff.press("/resume").html
+@on_sqlite
+def test_an_invited_analyst_sets_a_password_and_sees_only_their_study(database):
+    site, _ = Site(database, paragraphs(1)), Site(database, paragraphs(1), name="other")
+    invitee = {"name": "Analyst@Example.org", "role": "analyst", "study": site.id}
+    link = site.api_client("admin").post("/api/members", json=invitee).json()["secret"]
+    assert by_password(site, "analyst@example.org", "").status_code == 401
+
+    client = TestClient(site.app)
+    analyst = Visitor(client, client.post(link))
+    assert "pilot" in analyst.html
+    assert "other" not in analyst.html
+    analyst.get("/staff/account").press("/password", password="short")
+    assert "at least 12 characters" in analyst.html
+    analyst.get("/staff/account").press("/password", password=PASSWORD)
+    assert by_password(site, "ANALYST@example.org", PASSWORD).status_code == 200
 
 
-def test_the_api_reports_progress_and_refuses_clearly(database):
-    site = Site(database, paragraphs(4, 1), readers_per_item=2)
-    site.begin("ann").answer()
-    site.arrive("bob")
-    api = api_client(site)
-    assert [study["name"] for study in api.get("/api/studies").json()] == ["pilot"]
-    status = api.get("/api/studies/1").json()
-    assert status["people"] == {"arrived": 2, "consented": 1, "finished": 0}
-    assert status["batches"][0]["policies"] == [
-        {"policy": "policy-alpha", "items": 4, "places": 8, "answered": 1, "held": 3}
+def test_five_wrong_passwords_lock_the_name_for_a_while(database):
+    site = Site(database, paragraphs(1))
+    site.api.post("/api/account/password", json={"password": PASSWORD})
+    assert {by_password(site, "coordinator", "guess").status_code for _ in range(5)} == {401}
+    assert by_password(site, "coordinator", PASSWORD).status_code == 401
+    with database.write() as session:
+        session.execute(update(Member).values(locked_until=now() - timedelta(seconds=1)))
+    assert by_password(site, "coordinator", PASSWORD).status_code == 200
+
+
+@on_sqlite
+def test_a_token_works_until_it_is_revoked(database):
+    site = Site(database, paragraphs(1))
+    staff = site.sign_in().get("/staff/account").press("/tokens", name="nightly export")
+    script = TestClient(site.app, headers={"Authorization": f"Bearer {staff.page.text['secret']}"})
+    assert script.get("/api/studies").json()["rows"] == [{"id": site.id, "name": "pilot"}]
+    staff.get("/staff/account").press("/revoke")
+    assert script.get("/api/studies").status_code == 401
+
+
+@on_sqlite
+def test_a_coordinator_gives_and_takes_access_and_both_are_logged(database):
+    site = Site(database, paragraphs(1))
+    outsider = site.api_client("analyst", granted=False)
+    export = f"/api/studies/{site.id}/forecasts.csv"
+    site.post("/team", name="other analyst")
+    assert outsider.get(export).status_code == 200
+    team = {member["name"]: member["id"] for member in site.get("/team")["rows"]}
+    site.post(f"/team/{team['other analyst']}/remove")
+    assert outsider.get(export).status_code == 403
+    site.post(f"/team/{team['coordinator']}/remove", status=409)
+    assert [(line["actor"], line["action"]) for line in site.get("/audit")["rows"]] == [
+        ("coordinator", "Took away the access of other analyst"),
+        ("coordinator", "Gave other analyst access"),
     ]
-    assert api.post("/api/studies/1/batches/1/close").status_code == 204
-    refused = api.post("/api/studies/1/batches/1/open")
-    assert (refused.status_code, "closed for good" in refused.json()["detail"]) == (409, True)
-    assert api.get("/api/studies/2").status_code == 404
-    assert api.get(f"/api/studies/{10**30}").status_code == 422

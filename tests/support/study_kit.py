@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import timedelta
+from functools import cached_property
 
 import pytest
 from fastapi.testclient import TestClient
@@ -12,10 +13,13 @@ from pipeline.paragraphs import Paragraph
 from pipeline.questions.question import Question
 from server.app import create_app
 from server.columns import now
+from server.jobs.models import Job
+from server.jobs.steps import run_step
 from server.reading.models import Visit
 from server.rehearsal.pages import Page
 from server.reports.service import forecast_table
-from server.staff.service import sign_in_path
+from server.staff.models import Grant, TokenKind
+from server.staff.service import add_member, find_by_name, issue_token, sign_in_path
 from server.studies.batches import change_batch
 from server.studies.design import Design
 from server.studies.service import create_study, get_batch, get_study_by_name
@@ -67,11 +71,51 @@ class Site:
         """A reader on their first task, or on whatever page turned them away."""
         return self.arrive(participant).go_to_task()
 
-    def sign_in(self):
+    def member(self, session, role, granted=True):
+        name = role if granted else f"other {role}"
+        if not (member := find_by_name(session, name)):
+            member = add_member(session, name, role)
+        if granted:
+            session.merge(Grant(member_id=member.id, study_id=self.id))
+        return member
+
+    def sign_in(self, role="coordinator", granted=True):
         with self.database.write() as session:
-            path = sign_in_path(session, "coordinator")
+            path = sign_in_path(session, self.member(session, role, granted))
         client = TestClient(self.app)
         return Visitor(client, client.post(path))
+
+    def api_client(self, role="coordinator", granted=True):
+        with self.database.write() as session:
+            token = issue_token(session, self.member(session, role, granted).id, TokenKind.API)
+        return TestClient(self.app, headers={"Authorization": f"Bearer {token}"})
+
+    @cached_property
+    def api(self):
+        return self.api_client()
+
+    def get(self, path="", **parameters):
+        """Ask the API about this study."""
+        reply = self.api.get(f"/api/studies/{self.id}{path}", params=parameters)
+        assert reply.status_code == 200, reply.text
+        return reply.json() if "json" in reply.headers["content-type"] else reply.text
+
+    def post(self, path, /, status=200, **body):
+        reply = self.api.post(f"/api/studies/{self.id}{path}", json=body)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+    def person(self, participant):
+        rows = self.get("/readers", q=participant)["rows"]
+        return next(row for row in rows if row["participant"] == participant)
+
+    def work(self):
+        """Do what the worker would, here and now."""
+        with self.database.read() as session:
+            jobs = session.scalars(select(Job).filter_by(state="queued").order_by(Job.id)).all()
+        for job in jobs:
+            while run_step(self.database, job.id, job.attempt):
+                pass
 
     def add(self, rows):
         with self.database.write() as session:
@@ -123,11 +167,13 @@ class Visitor:
 
     def send(self, form=None, **fields):
         form = form or self.page.forms[0]
-        self.response = self.client.post(form.action, data=form.fields | fields)
+        came_from = {"Referer": str(self.response.url)}
+        self.response = self.client.post(form.action, data=form.fields | fields, headers=came_from)
         return self
 
-    def press(self, action):
-        return self.send(next(form for form in self.page.forms if form.action.endswith(action)))
+    def press(self, action, **fields):
+        form = next(form for form in self.page.forms if form.action.endswith(action))
+        return self.send(form, **fields)
 
     def go_to_task(self):
         while self.page.forms and not self.on_task:
@@ -147,3 +193,23 @@ class Visitor:
             assert self.answer().response.status_code == 200
             answered += 1
         return answered
+
+
+def on_prolific(database, rows=None, *, publish=True, **design):
+    """A visit is two tasks and earns 1.00 + 2 x 0.25. With the fee, four places cost 8.00."""
+    design = {
+        "tasks_per_reader": 2,
+        "readers_per_item": 4,
+        "pay": {"base": "1", "per_task": "0.25", "fee_percent": 33.3},
+        "recruitment": {"platform": "prolific"},
+    } | design
+    site = Site(database, rows or paragraphs(2, 1), simulated_readers=[], **design)
+    site.post("/prolific/draft", places=4)
+    if publish:
+        site.post("/prolific/publish", total=800)
+    return site
+
+
+def sync(site):
+    site.post("/prolific/sync")
+    site.work()

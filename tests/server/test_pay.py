@@ -1,0 +1,170 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from server.jobs.models import Job
+from server.payments.models import Entry
+from server.payments.rates import score
+from server.reading.models import Visit
+from services import running, wait_for
+from study_kit import Site, on_postgres, on_prolific, on_sqlite, paragraphs, sync
+
+
+def owing_bonuses(database, prolific):
+    """Ann and Bob are approved, and are owed 0.05 and 1.50 on top."""
+    site = on_prolific(database)
+    for participant, amount in (("ann", "0.05"), ("bob", "1.50")):
+        site.begin(participant).finish()
+        prolific.submit(participant, "APPROVED")
+        site.post(f"/readers/{site.person(participant)['id']}/ledger", amount=amount, note="thanks")
+    sync(site)
+    return site
+
+
+PAID_ONCE = {"ann": [5], "bob": [150]}
+
+
+def test_reloading_the_last_page_earns_nothing_more(database):
+    site = Site(database, paragraphs(1), pay={"base": "0.05"})
+    reader = site.begin("ann")
+    last = reader.page.forms[0]
+    for _ in range(3):
+        assert site.code in reader.send(last, answer="Lisbon", confidence="70").html
+    assert site.count(Entry) == 1
+    assert site.get("/bonuses.csv").splitlines() == ["ann,0.05"]
+
+
+@on_sqlite
+def test_the_bonus_file_keeps_ids_as_text_and_leaves_out_zero_and_refused(database):
+    site = Site(database, paragraphs(1, 1), readers_per_item=3, pay={"base": "1.50"})
+    for participant in ("=1+1", "bob"):
+        site.begin(participant).finish()
+    site.arrive("cat")
+    site.post(f"/readers/{site.person('bob')['id']}/refuse-pay", reason="a second account")
+    assert site.get("/bonuses.csv").splitlines() == ["'=1+1,1.50"]
+    site.post("/pay/by_hand", total=300, status=409)
+    site.post("/pay/by_hand", total=150)
+    assert site.get("/bonuses.csv") == ""
+
+
+def test_the_top_up_brings_the_median_rate_to_the_minimum(database):
+    pay = {"base": "1", "minimum_hourly": "8"}
+    site = Site(database, paragraphs(1, 1), readers_per_item=3, pay=pay)
+    for participant in ("ann", "bob", "cat"):
+        site.begin(participant).finish()
+    with database.write() as session:
+        for visit, minutes in zip(session.scalars(select(Visit)), (5, 12, 60), strict=True):
+            visit.consented_at = visit.finished_at - timedelta(minutes=minutes)
+    # 12 minutes at 8.00 an hour is 1.60, so each of the three lacks 0.60.
+    assert [site.get("/pay")[key] for key in ("hourly", "top_up")] == [500, 180]
+    assert any("under the minimum" in concern["text"] for concern in site.get()["concerns"])
+    site.post("/pay/top-up")
+    site.post("/pay/top-up", status=409)
+    assert [site.get("/pay")[key] for key in ("hourly", "owed")] == [800, 480]
+
+
+def test_the_score_is_proper_and_prefers_the_likelier_answer():
+    def expected(said, truth):
+        return truth * score(said / 100, True) + (1 - truth) * score(said / 100, False)
+
+    for truth in (10, 35, 80):
+        assert max(range(101), key=lambda said: expected(said, truth / 100)) == truth
+    assert expected(30, 0.3) > expected(0, 0)
+
+
+@on_sqlite
+def test_a_scoring_bonus_needs_own_knowledge_and_follows_the_grades(database):
+    site = Site(database, paragraphs(1, 1), readers_per_item=2, open_it=False)
+    bonus = {"scoring_bonus": "2"}
+    assert "look things up" in site.post("/design", pay=bonus, status=400)["detail"]
+    site.post("/design", pay=bonus, own_knowledge=True)
+    site.post("/batches/1/open")
+    site.begin("ann").answer(1, "Lisbon", "80")
+    site.begin("bob").answer(1, "Porto", "100")
+    assert site.person("bob")["bonus_standing"] == "not computed"
+    site.post("/pay/scores")
+    # 2.00 x (1 + 1 - 0.2^2) / 2
+    assert site.person("ann")["owed"] == 196
+    site.post("/pay/by_hand", total=196)
+    assert [site.person(p)["bonus_standing"] for p in ("ann", "bob")] == ["paid", "nothing owed"]
+    site.post("/verdicts", forecast=2, correct=True)
+    site.post("/pay/scores")
+    assert site.get("/bonuses.csv").splitlines() == ["bob,2.00"]
+
+
+@on_postgres
+def test_confirming_many_times_at_once_pays_once(database, prolific):
+    site = owing_bonuses(database, prolific)
+    path = f"/api/studies/{site.id}/pay/bonus"
+    with ThreadPoolExecutor(5) as pool:
+        replies = pool.map(lambda _: site.api.post(path, json={"total": 155}), range(5))
+    assert sorted(reply.status_code for reply in replies) == [200, 409, 409, 409, 409]
+    site.work()
+    assert (prolific.bonuses(), site.get("/pay")["owed"]) == (PAID_ONCE, 0)
+
+
+@pytest.fixture
+def impatient(home, monkeypatch):
+    monkeypatch.setenv("HEDGEROW_PROLIFIC_TIMEOUT", "2")
+
+
+@on_sqlite
+@pytest.mark.parametrize("fault", ["lost", "slow"])
+def test_a_bonus_with_no_reply_is_unknown_until_a_sync_finds_it(
+    impatient, database, prolific, fault
+):
+    site = owing_bonuses(database, prolific)
+    prolific.spoil("pay", fault)
+    site.post("/pay/bonus", total=155)
+    site.work()
+    assert len(site.get("/pay")["unknown"]) == 2
+    site.post("/pay/bonus", total=155, status=409)
+    sync(site)
+    assert [site.get("/pay")[key] for key in ("unknown", "paid")] == [[], 455]
+    assert prolific.bonuses() == PAID_ONCE
+
+
+def test_a_bonus_that_never_arrived_is_owed_again_only_when_a_person_says_so(database, prolific):
+    site = owing_bonuses(database, prolific)
+    prolific.spoil("pay", "dropped")
+    site.post("/pay/bonus", total=155)
+    site.work()
+    sync(site)
+    assert site.get("/pay")["owed"] == 0
+    for payment in site.get("/pay")["unknown"]:
+        site.post(f"/payments/{payment['id']}/resolve", paid=False)
+    site.post("/pay/bonus", total=155)
+    site.work()
+    assert prolific.bonuses() == PAID_ONCE
+
+
+@on_sqlite
+def test_a_refused_bonus_is_not_retried_and_is_owed_again(database, prolific):
+    site = owing_bonuses(database, prolific)
+    prolific.spoil("pay", 429)
+    site.post("/pay/bonus", total=155)
+    site.work()
+    pay = site.get("/pay")
+    assert (pay["owed"], pay["unknown"], prolific.calls.count("pay")) == (155, [], 1)
+    assert "busy" in pay["jobs"][0]["error"]
+
+
+@on_postgres
+@pytest.mark.parametrize("during", ["prepare", "pay"])
+def test_killing_the_worker_during_a_payment_pays_no_one_twice(database, prolific, during):
+    site = owing_bonuses(database, prolific)
+    prolific.spoil(during, "slow")
+    site.post("/pay/bonus", total=155)
+    with running("worker") as worker:
+        wait_for(prolific.waiting.is_set)
+        worker.kill()
+        worker.wait()
+    prolific.released.set()
+    with running("worker"):
+        wait_for(lambda: not site.count(Job, Job.state.in_(["queued", "running"])))
+    site.post("/pay/bonus", total=155, status=409)
+    sync(site)
+    assert (prolific.bonuses(), prolific.calls.count("pay")) == (PAID_ONCE, 1)
+    assert [site.get("/pay")[key] for key in ("paid", "owed", "unknown")] == [455, 0, []]
