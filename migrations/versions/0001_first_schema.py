@@ -299,7 +299,8 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.CheckConstraint(
-            "state IN ('arrived', 'declined', 'training', 'not_qualified', 'waiting', 'holding', 'finished', 'withdrawn')",
+            "state IN ('arrived', 'declined', 'training', 'not_qualified', 'waiting',"
+            " 'holding', 'finished', 'withdrawn')",
             name=op.f("ck_visits_known_state"),
         ),
         sa.CheckConstraint(

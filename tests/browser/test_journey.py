@@ -1,17 +1,10 @@
 import re
 
+from browsing import heading, press
 from playwright.sync_api import expect
 
 from services import running, wait_for
 from study_kit import Site, on_postgres, on_sqlite, paragraphs, write_study
-
-
-def heading(page):
-    return expect(page.get_by_role("heading", level=1))
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
 
 
 def begin(page, path, participant="ann"):
@@ -87,7 +80,7 @@ def test_the_whole_journey(database, hedgerow, tmp_path, address, new_page, insp
         wait_for(lambda: "done, 8 of 8" in hedgerow("study", "status", "pilot").stdout)
     expect(staff.get_by_text("Simulated reading")).to_contain_text("8 of 8", timeout=30_000)
     with staff.expect_download() as download:
-        staff.get_by_role("link", name="Forecasts (CSV)").click()
+        staff.get_by_role("link", name="Forecasts").click()
     people = re.findall(r",human,(\w*),([\d.]*),", download.value.path().read_text())
     assert people == [("lisbon", "0.5"), ("Lisbon", "0.85"), ("", ""), ("Porto", "0.2")]
     staff.get_by_role("link", name="Report").click()

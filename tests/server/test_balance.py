@@ -80,6 +80,6 @@ def test_overlap_places_are_not_left_in_a_heap_at_the_end():
 
 def test_set_up_says_how_many_people_it_takes():
     pairs = itertools.product(map(str, range(10)), "abc")
-    text = describe_needs(pairs, Design(readers_per_item=3, tasks_per_reader=10))
+    text = count_needs(pairs, Design(readers_per_item=3, tasks_per_reader=10)).text
     assert "30 paragraphs on 10 questions want 90 forecasts: at least 9 people" in text
     assert "3 readers an item under 3 policies takes 9 different people" in text

@@ -62,9 +62,8 @@ def test_a_study_exports_to_files_that_the_command_reads(database, tmp_path):
     site = Site(database, paragraphs(2), quality=quality, pay={"base": "0.50"}, consent="Ja: #1")
     for name in ("study.yaml", "paragraphs.jsonl"):
         (tmp_path / name).write_text(site.get(f"/{name}"))
-    assert read_study_file(tmp_path / "study.yaml").design.model_dump(mode="json") == site.get(
-        "/design"
-    )
+    design = read_study_file(tmp_path / "study.yaml").design()
+    assert design.model_dump(mode="json") == site.get("/design")
     rows = map(json.loads, site.get("/paragraphs.jsonl").splitlines())
     assert [row["paragraph"] for row in rows] == [p.text for p in paragraphs(2)]
 

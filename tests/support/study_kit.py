@@ -98,7 +98,7 @@ class Site:
         """Ask the API about this study."""
         reply = self.api.get(f"/api/studies/{self.id}{path}", params=parameters)
         assert reply.status_code == 200, reply.text
-        return reply.json() if "json" in reply.headers["content-type"] else reply.text
+        return reply.text if "." in path else reply.json()
 
     def post(self, path, /, status=200, **body):
         reply = self.api.post(f"/api/studies/{self.id}{path}", json=body)

@@ -1,0 +1,216 @@
+"""The paper's design in small, from an empty server to paid readers, through the pages alone."""
+
+import csv
+import json
+import re
+from collections import Counter
+
+import pytest
+from browsing import follow, heading, open_tab, press, shows, unfold
+from playwright.sync_api import expect
+
+from services import free_port, running, serving
+from study_kit import on_postgres, paragraphs
+
+# Two questions under three policies. One question is in the overlap, with two readers an item,
+# so there are 3 + 6 = 9 places, and the overlap takes six different people.
+DESIGN = {
+    "Tasks in a visit": "2",
+    "Overlap, % of questions": "50",
+    "Readers for each overlap item": "2",
+    "Attention checks in a visit": "1",
+    "Known-answer tasks in a visit": "0",
+    "Too fast, in seconds": "0",
+    "Contact": "lab@example.org",
+}
+QUALIFICATION = [("Edith Carrow", "69"), ("barley", "55"), None]
+
+
+@pytest.fixture
+def address(prolific, database, monkeypatch):
+    port = free_port()
+    monkeypatch.setenv("HEDGEROW_BASE_URL", f"http://127.0.0.1:{port}")
+    with serving(port=port) as site, running("worker"):
+        yield site
+
+
+def respond(page, response):
+    if response:
+        page.locator("#answer").fill(response[0])
+        page.locator("#confidence").fill(response[1])
+    press(page, "Submit" if response else "gives no answer")
+
+
+def arrive(page, prolific, participant):
+    link = prolific.study["external_study_url"].replace("{{%PROLIFIC_PID%}}", participant)
+    page.context.clear_cookies()
+    page.goto(re.sub(r"\{\{%\w+%\}\}", "1", link))
+    prolific.submit(participant, "ACTIVE")
+    press(page, "I agree")
+    press(page, "Start")
+
+
+def qualify(page):
+    for response in QUALIFICATION:
+        respond(page, response)
+    press(page, "Start the tasks")
+
+
+def read_all(page, answer="Lisbon", *, careful=True):
+    while page.locator("#forecast").count():
+        question, paragraph = page.inner_text("#question"), page.inner_text("#paragraph")
+        check = re.search(r"type the word (\w+).* (\d+)", question)
+        if not careful:
+            respond(page, ("asdf", "50"))
+        else:
+            respond(page, check.groups() if check else (answer, re.search(r"\d+", paragraph)[0]))
+        same = careful and (answer == "Olisipo" or page.inner_text("#accepted") != "Zanzibar")
+        press(page, "Yes, the same" if same else "No, different")
+    heading(page).to_contain_text("finished")
+
+
+def set_up(staff, inspect, tmp_path):
+    follow(staff, "New study")
+    staff.get_by_label("Name", exact=True).fill("Replication")
+    staff.get_by_label("Band et al.").check()
+    staff.get_by_label("Readers come from").select_option("Prolific")
+    inspect(staff, "new-study")
+    press(staff, "Create study")
+    inspect(staff, "overview-empty")
+
+    open_tab(staff, "Design")
+    for label, value in DESIGN.items():
+        staff.get_by_label(label, exact=True).fill(value)
+    staff.get_by_label("Practice with feedback").uncheck()
+    staff.get_by_label("Pay for each task").fill("0.8.5")
+    press(staff, "Save design")
+    inspect(staff, "design-refused")
+    staff.get_by_label("Pay for each task").fill("0.85")
+    press(staff, "Save design")
+    shows(staff, "The design is saved")
+
+    rows = [json.dumps(row.to_row()) for row in paragraphs(2, 3)]
+    open_tab(staff, "Upload")
+    for lines, name in (([*rows, "{}"], "upload-refused"), (rows, "upload-preview")):
+        (tmp_path / "paragraphs.jsonl").write_text("\n".join(lines))
+        staff.get_by_label("Already written").check()
+        staff.get_by_label("CSV, JSON").set_input_files(tmp_path / "paragraphs.jsonl")
+        press(staff, "Check the file")
+        inspect(staff, name)
+    press(staff, "Make the batch")
+    press(staff, "Open to readers")
+
+    open_tab(staff, "Recruit")
+    expect(staff.get_by_label("Places")).to_have_value("6")
+    inspect(staff, "recruit")
+    press(staff, "Make a draft")
+    follow(staff, "Publish")
+    inspect(staff, "confirm-publishing")
+    press(staff, "Publish for 20.39 USD")  # 6 places x 3 tasks x 0.85, and 33.3% in fees
+
+
+def sync(staff):
+    open_tab(staff, "Recruit")
+    press(staff, "Sync now")
+    shows(staff, "done")
+
+
+@on_postgres
+def test_a_paid_study_from_start_to_export(hedgerow, tmp_path, prolific, new_page, inspect):
+    staff, reader = new_page(), new_page()
+    staff.goto(hedgerow("staff", "link", "lead").stdout.split()[-1])
+    press(staff, "Sign in")
+    set_up(staff, inspect, tmp_path)
+
+    arrive(reader, prolific, "unqualified")
+    respond(reader, ("Simon Vale", "70"))
+    inspect(reader, "qualification")
+    respond(reader, ("Simon Vale", "15"))
+    inspect(reader, "not-qualified")
+    arrive(reader, prolific, "dropout")
+    qualify(reader)
+    prolific.submit("dropout", "TIMED-OUT")
+    sync(staff)
+    inspect(staff, "recruiting")
+
+    def take_part(participant, *how, **care):
+        arrive(reader, prolific, participant)
+        qualify(reader)
+        read_all(reader, *how, **care)
+        prolific.submit(participant)
+
+    take_part("careless", careful=False)
+    open_tab(staff, "Overview")
+    follow(staff, "Flagged readers")
+    follow(staff, "reader-")
+    shows(staff, "Failed 1 of 1 attention checks")
+    unfold(staff, "Exclude")
+    staff.get_by_label("Reason for excluding").fill("Typed nonsense")
+    inspect(staff, "reader")
+    press(staff, "Exclude reader")
+
+    take_part("p0", "Olisipo")  # Lisbon's Latin name, which the automatic grader does not know
+    for n in range(1, 6):
+        take_part(f"p{n}")
+    sync(staff)
+    open_tab(staff, "Overview")
+    assert staff.locator(".figures dd").all_inner_texts()[:4] == ["9", "9", "8", "7"]
+    expect(staff.get_by_role("cell", name="3 of 3")).to_have_count(3)
+    inspect(staff, "overview")
+
+    follow(staff, "Answers waiting for a verdict")
+    inspect(staff, "grading")
+    for _ in range(2):
+        expect(staff.locator("#answer")).to_have_text("Olisipo")
+        with staff.expect_navigation():
+            staff.keyboard.press("y" if "fair 0" in staff.inner_text("#question") else "n")
+    shows(staff, "Nothing is waiting")
+    follow(staff, "All answers")
+    inspect(staff, "answers")
+
+    open_tab(staff, "Readers")
+    inspect(staff, "readers")
+    staff.get_by_role("searchbox").fill("p0")
+    press(staff, "Search")
+    follow(staff, "reader-")
+    unfold(staff, "Add to the ledger")
+    staff.get_by_label("Amount").fill("0.50")
+    staff.get_by_label("What for").fill("Found a typo")
+    press(staff, "Add entry")
+    open_tab(staff, "Pay")
+    inspect(staff, "pay")
+    follow(staff, "Approve")
+    inspect(staff, "confirm-payment")
+    press(staff, "Pay 17.85 USD")  # all seven who finished: exclusion does not touch pay
+    shows(staff, "7 of 7")
+    prolific.spoil("pay", "lost")
+    follow(staff, "Send bonuses")
+    press(staff, "Pay 0.50 USD")
+    shows(staff, "Payments with no reply")
+    inspect(staff, "pay-unknown")
+    sync(staff)
+    open_tab(staff, "Pay")
+    assert staff.locator(".figures dd").all_inner_texts()[1:3] == ["18.35 USD", "0.00 USD"]
+    assert prolific.bonuses() == {"p0": [50]}
+    assert Counter(row["status"] for row in prolific.submissions.values())["APPROVED"] == 7
+
+    open_tab(staff, "Team")
+    staff.get_by_label("Someone new").fill("statistician")
+    inspect(staff, "team")
+    press(staff, "Invite")
+    inspect(staff, "secret")
+    analyst = new_page()
+    analyst.goto(staff.inner_text("#secret"))
+    press(analyst, "Sign in")
+    with analyst.expect_download() as download:
+        analyst.get_by_role("link", name="Forecasts").click()
+    export = download.value.path().read_text("utf-8-sig")
+    people = [row for row in csv.DictReader(export.splitlines()) if row["reader_kind"] == "human"]
+    kept = [row for row in people if not row["excluded"]]
+    assert (len(people), set(Counter(row["policy"] for row in kept).values())) == (11, {3})
+    adjudicated = {r["question_id"]: r["correct"] for r in kept if r["grade_source"] == "staff"}
+    assert adjudicated == {"q0": "1", "q1": "0"}
+    assert "careless" not in export
+    follow(analyst, "Replication")
+    shows(analyst, "policy-gamma")
+    inspect(analyst, "report-with-exclusions")

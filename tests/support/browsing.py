@@ -1,0 +1,31 @@
+"""What a person does in a browser."""
+
+from playwright.sync_api import expect
+
+
+def heading(page):
+    return expect(page.get_by_role("heading", level=1))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+    page.wait_for_load_state()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+    page.wait_for_load_state()
+
+
+def open_tab(page, name):
+    page.get_by_role("navigation", name="Study").get_by_role("link", name=name).click()
+    page.wait_for_load_state()
+
+
+def unfold(page, summary):
+    page.locator("summary").get_by_text(summary, exact=True).first.click()
+
+
+def shows(page, text):
+    """Long enough for the worker to do something, and for the page to refresh itself."""
+    expect(page.get_by_role("main")).to_contain_text(text, timeout=120_000)
