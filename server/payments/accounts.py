@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from server.payments.models import Entry, EntryKind, Method, Payment, PaymentState
 from server.reading.models import Reader, ReaderKind, Visit
-from server.recruitment.models import GONE, Identity, Status
+from server.recruitment.models import GONE, Identity, Listing, Status
 from server.studies.models import Study
 
 IN_FLIGHT = (PaymentState.PENDING, PaymentState.SENDING, PaymentState.UNKNOWN)
@@ -22,6 +22,7 @@ class Account:
     visits: list[Visit]
     earnings: Counter[str]  # by kind of entry
     payments: list[Payment]  # all but those that failed
+    synced_at: datetime | None  # the study's last sync with Prolific
 
     @property
     def earned(self) -> int:
@@ -74,10 +75,17 @@ class Account:
         return bool(awaiting) and self.finished and allowed
 
     @property
+    def absent_there(self) -> bool:
+        """Prolific has no submission by them, though it has been asked since they last came."""
+        if self.identity.status or not self.synced_at:
+            return False
+        return all(visit.created_at < self.synced_at for visit in self.visits)
+
+    @property
     def mismatch(self) -> str | None:
         """Where our record and Prolific's differ, for a person to decide."""
         status = self.identity.status
-        if self.finished and (status is None or status in GONE) and self.owed:
+        if self.finished and (self.absent_there or status in GONE) and self.owed:
             return "finished here, unpaid there"
         if not self.finished and status == Status.AWAITING_REVIEW and not self.has_reward:
             return "submitted there, not finished here"
@@ -107,7 +115,8 @@ def list_accounts(session: Session, study: Study, reader_id: int | None = None) 
     rows = session.execute(
         select(Reader, Identity).join(Identity).where(*people).order_by(Reader.id)
     )
+    synced_at = session.scalar(select(Listing.synced_at).filter_by(study_id=study.id))
     return [
-        Account(reader, identity, visits[reader.id], earnings[reader.id], payments[reader.id])
-        for reader, identity in rows
+        Account(who, identity, visits[who.id], earnings[who.id], payments[who.id], synced_at)
+        for who, identity in rows
     ]

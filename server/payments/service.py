@@ -45,9 +45,7 @@ def list_due(
         accounts = [a for a in accounts if a.identity.submission and _reward_is_settled(a)]
     elif listed:
         # Those whom Prolific can pay are paid there, or its reward would pay them a second time.
-        accounts = [
-            a for a in accounts if _reward_is_settled(a) or (reader_id and not a.identity.status)
-        ]
+        accounts = [a for a in accounts if _reward_is_settled(a) or (reader_id and a.absent_there)]
     return [Due(account, account.owed) for account in accounts if account.owed]
 
 

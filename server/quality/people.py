@@ -13,7 +13,6 @@ from server.payments.accounts import Account, list_accounts
 from server.payments.models import Entry, Payment
 from server.quality.flags import Flag, find_flags
 from server.reading.models import Forecast, Reader
-from server.recruitment.listings import find_listing
 from server.studies.models import Item, Question, Study
 
 Show = Literal["all", "flagged", "excluded", "owed", "mismatch"]
@@ -110,7 +109,6 @@ def _line(row: Entry | Payment, what: str) -> LedgerLine:
 
 def _people(session: Session, study: Study, reader_id: int | None = None) -> list[Person]:
     flags = find_flags(session, study, reader_id)
-    listing = find_listing(session, study)
     given = select(Forecast.reader_id, func.count()).join(Reader).filter_by(study_id=study.id)
     counts = dict(session.execute(given.group_by(Forecast.reader_id)).all())
     return [
@@ -126,7 +124,7 @@ def _people(session: Session, study: Study, reader_id: int | None = None) -> lis
             pay_refused_reason=account.reader.pay_refused_reason,
             platform_status=account.identity.status,
             return_requested=account.identity.return_requested_at is not None,
-            mismatch=account.mismatch if listing and listing.synced_at else None,
+            mismatch=account.mismatch,
             earned=account.earned,
             paid=account.paid,
             owed=account.owed,

@@ -10,6 +10,8 @@ from server.console.forms import Done
 from server.console.lists import Listed, Paged, matching, paginate
 from server.console.pages import study_page
 from server.fields import Reason, Section
+from server.payments.models import Method
+from server.payments.service import list_due
 from server.quality import people, service
 from server.quality.models import Note
 from server.quality.withdrawal import withdraw
@@ -120,7 +122,9 @@ def readers_page(access: Managing, query: Listed, show: people.Show = "all") -> 
 
 @pages.get("/readers/{reader_id}")
 def reader_page(access: Managing, reader_id: RowId) -> Response:
-    return study_page(access, "reader", reader=get_reader(access, reader_id))
+    with access.read() as (session, study):
+        methods = [method for method in Method if list_due(session, study, method, reader_id)]
+    return study_page(access, "reader", reader=get_reader(access, reader_id), methods=methods)
 
 
 @pages.get("/messages")

@@ -48,7 +48,7 @@ def queue_due_syncs(database: Database) -> None:
 def sync_step(database: Database, job: Job) -> Results | None:
     if job.cursor:
         return None
-    prolific = Prolific(database.settings)
+    prolific, began = Prolific(database.settings), now()
     with database.read() as session:
         remote_id = get_listing(session, job.study).remote_id
         known = select(Identity.submission, Identity.status).filter_by(study_id=job.study_id)
@@ -65,7 +65,7 @@ def sync_step(database: Database, job: Job) -> Results | None:
     reconcile_bonuses(database, job.study_id, prolific)
 
     def store(session: Session, job: Job) -> int:
-        get_listing(session, job.study).synced_at = now()
+        get_listing(session, job.study).synced_at = began
         return 1
 
     return Results(1, [], store)

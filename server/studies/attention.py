@@ -43,7 +43,7 @@ def find_concerns(
     counted = (
         (sum(a.standing == "unknown" for a in accounts), "Payments with an unknown result", "/pay"),
         (
-            sum(a.mismatch is not None for a in accounts) if listing and listing.synced_at else 0,
+            sum(a.mismatch is not None for a in accounts),
             "Readers whose record differs on Prolific",
             "/readers?show=mismatch",
         ),

@@ -141,9 +141,14 @@ def design_form(access: Managing, typed: Annotated[dict[str, Any], Depends(_type
     except InputError as error:
         errors = {"": str(error)}
         if isinstance(error.__cause__, ValidationError):
-            problems = error.__cause__.errors()
-            errors = {".".join(map(str, p["loc"])): problem_cause(p) for p in problems}
+            errors = dict(map(_field_error, error.__cause__.errors()))
         return _design_page(access, service.flatten(typed), errors)
+
+
+def _field_error(problem: Any) -> tuple[str, str]:
+    path = [str(part) for part in problem["loc"]]
+    sentence = f"{': '.join(path).replace('_', ' ')} {problem_cause(problem)}".strip()
+    return ".".join(path), sentence[0].upper() + sentence[1:]
 
 
 def _from_form(typed: dict[str, Any]) -> dict[str, Any]:

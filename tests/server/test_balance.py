@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from server.reading.balance import FreePlace, choose_places
 from server.studies.design import Design
+from server.studies.needs import count_needs
 from server.studies.plan import ItemKey, plan_places
 
 

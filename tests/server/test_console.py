@@ -18,7 +18,7 @@ def test_a_faulty_file_is_refused_row_by_row(database):
     site = Site(database, paragraphs(1))
     refused = upload(site, "mine.csv", QUESTIONS + "Who built it?,\n,Paris\n")
     assert refused.status_code == 400
-    assert all(part in refused.json()["detail"] for part in ("mine.csv", "line 4", "line 5"))
+    assert all(part in refused.json()["detail"] for part in ("mine.csv", "row 4", "row 5"))
 
 
 def test_questions_are_previewed_and_stored_only_once_confirmed(database):

@@ -111,3 +111,16 @@ def test_an_approval_made_on_prolific_itself_is_not_paid_again(database, prolifi
     pay = site.get("/pay")
     assert (pay["earned"], pay["paid"], pay["owed"]) == (150, 150, 0)
     assert not any(due["lines"] for due in pay["due"].values())
+
+
+@on_sqlite
+def test_someone_who_came_after_the_last_sync_is_not_yet_missing_there(database, prolific):
+    site = on_prolific(database)
+    sync(site)
+    site.begin("ann").finish()
+    ann = site.person("ann")
+    assert ann["mismatch"] is None
+    site.post("/pay/by_hand", total=150, reader=ann["id"], status=409)
+    sync(site)
+    assert site.person("ann")["mismatch"] == "finished here, unpaid there"
+    site.post("/pay/by_hand", total=150, reader=ann["id"])
