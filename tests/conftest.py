@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from prolific_stand_in import TOKEN, StandIn
 
+from prolific_stand_in import TOKEN, StandIn
 from server.database import Database
 from server.settings import Settings
 from services import HEDGEROW, Postgres, find_postgres

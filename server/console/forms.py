@@ -72,7 +72,7 @@ class FormRoute(APIRoute):
 
             headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
             headers.append((b"content-type", b"application/json"))
-            reply = await handle_json(Request(request.scope | {"headers": headers}, receive))
+            reply = await handle_json(Request({**request.scope, "headers": headers}, receive))
             return show(Done.model_validate_json(bytes(reply.body)), request)
 
         return handle_form

@@ -1,8 +1,8 @@
 import re
 
-from browsing import heading, press
 from playwright.sync_api import expect
 
+from browsing import heading, press
 from services import running, wait_for
 from study_kit import Site, on_postgres, on_sqlite, paragraphs, write_study
 

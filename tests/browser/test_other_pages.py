@@ -1,7 +1,6 @@
 """The pages that neither journey passes through."""
 
 from browsing import follow, heading, open_tab, press, shows, unfold
-
 from server.staff.service import sign_in_path
 from study_kit import Site, on_sqlite, paragraphs
 

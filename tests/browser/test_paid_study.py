@@ -6,9 +6,9 @@ import re
 from collections import Counter
 
 import pytest
-from browsing import follow, heading, open_tab, press, shows, unfold
 from playwright.sync_api import expect
 
+from browsing import follow, heading, open_tab, press, shows, unfold
 from services import free_port, running, serving
 from study_kit import on_postgres, paragraphs
 
