@@ -83,7 +83,9 @@ def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
     return frame.set_axis(table.column_names, axis=1).set_axis(range(1, len(frame) + 1))
 
 
-def json_rows(text: str, name: str) -> list[tuple[int, Any]]:
+def json_rows(
+    text: str, name: str, known_names: Callable[[list[str]], int]
+) -> list[tuple[int, Any]]:
     """The rows of a JSON document, numbered by position, or of JSON Lines, numbered by line."""
     try:
         document = json.loads(text)
@@ -93,7 +95,7 @@ def json_rows(text: str, name: str) -> list[tuple[int, Any]]:
         return list(_json_lines(text, name))
     except (RecursionError, ValueError):
         raise _bad_json(name, 1, "nested too deeply, or a number is too long") from None
-    return list(enumerate(_document_rows(document), 1))
+    return list(enumerate(_document_rows(document, known_names), 1))
 
 
 def json_frame(
@@ -128,25 +130,36 @@ def _json_lines(text: str, name: str) -> Iterator[tuple[int, Any]]:
                 raise _bad_json(name, number, "nested too deeply") from None
 
 
-def _document_rows(document: Any) -> list[Any]:
+def _document_rows(document: Any, known_names: Callable[[list[str]], int]) -> list[Any]:
+    """An object may be one row, or hold the table: the expected names tell which."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+
+    def fit(rows: list[Any]) -> int:
+        found = (known_names(list(row)) for row in rows[:50] if isinstance(row, dict))
+        return min(max(found, default=0), 2)  # A wrapper's own `id` and `split` must not win.
+
+    return max([*_tables_in(document, known_names), [document]], key=fit)
+
+
+def _tables_in(
+    document: dict[str, Any], known_names: Callable[[list[str]], int]
+) -> Iterator[list[Any]]:
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         names = list(map(str, document["columns"]))
         if all(isinstance(row, list) and len(row) == len(names) for row in document["data"]):
-            return [dict(zip(names, row, strict=True)) for row in document["data"]]
-    lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
-    # A wrapper such as {"Data": [...]}, unless this is one row that happens to hold objects.
-    if len(lists) == 1 and not {"question", "confidence"} & {key.lower() for key in document}:
-        return lists[0]
+            yield [dict(zip(names, row, strict=True)) for row in document["data"]]
+    # A wrapper such as {"Data": [...]}. Beside a row's main column, a list is only another cell.
+    if not {"question", "confidence"} & {key.strip().lower() for key in document}:
+        yield from (v for v in values if isinstance(v, list) and v and isinstance(v[0], dict))
     if values and all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if values and all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
-        if all(key.isdigit() for key in values[0]):  # pandas's default: column, then row.
-            return [{name: cells[key] for name, cells in document.items()} for key in values[0]]
-        return values
-    return [document]
+        yield [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if values and all(isinstance(v, dict) for v in values):
+        by_column = known_names(list(document)) or all(key.isdigit() for key in values[0])
+        if by_column and all(v.keys() == values[0].keys() for v in values):  # pandas's default.
+            yield [{name: cells[key] for name, cells in document.items()} for key in values[0]]
+        yield values
 
 
 def _plain(value: Any) -> Any:

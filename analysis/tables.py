@@ -35,8 +35,8 @@ def read_table(
     JSON and Parquet cells keep their numbers, booleans, lists and dicts (see `cell_text`). An
     empty or missing cell is "" in every format.
 
-    `expect` holds column names that help to find the header under title rows, and `name` is what
-    messages call the file.
+    `expect` holds column names that help to find the header under title rows, or the table in a
+    JSON document. `name` is what messages call the file.
     """
     name = name or str(path)
     data = read_bytes(path, name)
@@ -57,7 +57,7 @@ def read_table(
         del data
         is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text)
         if is_json and text.strip():
-            rows = json_rows(text, name)
+            rows = json_rows(text, name, known_names)
             if not rows or not all(isinstance(row, list) for _, row in rows):
                 return json_frame(rows, name, column_name)
             records = [(number, [cell_text(cell) for cell in row]) for number, row in rows]

@@ -52,12 +52,15 @@ def read(tmp_path):
         json.dumps(ROWS),
         json.dumps({"version": 1, "Data": ROWS}),
         "\n\n".join(map(json.dumps, ROWS)),
+        json.dumps({"authors": [{"name": "A"}, {"name": "B"}, {"name": "C"}], "Data": ROWS}),
+        json.dumps(dict(zip("abc", ROWS, strict=True))),
         pd.DataFrame(ROWS).to_json(),
+        pd.DataFrame(ROWS, index=list("abc")).to_json(),
         pd.DataFrame(ROWS).to_json(orient="split"),
         json.dumps(pd.DataFrame(ROWS).to_dict("list")),
         pd.DataFrame(ROWS).to_parquet(),
     ],
-    ids=range(22),
+    ids=range(25),
 )
 def test_every_way_of_saving_gives_the_same_table(read, content):
     assert read(content, expect={"question_id"}).to_dict("records") == ROWS
@@ -90,6 +93,25 @@ def test_json_and_parquet_keep_lists_and_numbers(read):
     rows = [{"answers": ["a", "b"], "n": 2}]
     assert read(json.dumps(rows)).to_dict("records") == rows
     assert read(pd.DataFrame(rows).to_parquet()).to_dict("records") == rows
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"body": "Who?", "answers": ["a", "b"]},
+        {"body": "Who?", "snippets": [{"text": "x"}, {"text": "y"}]},
+        {"question": "Who?", "answers": [{"id": 1, "body": "x"}]},
+    ],
+)
+def test_a_document_that_is_one_record_is_one_row(read, record):
+    expect = {"id", "split", "topic", "question", "body", "answers"}
+    assert read(json.dumps(record), expect=expect).to_dict("records") == [record]
+
+
+def test_a_wrappers_own_keys_do_not_make_it_a_record(read):
+    text = json.dumps({"id": "set", "split": "dev", "topic": "all", "data": ROWS})
+    expect = {"id", "split", "topic", "question_id", "answer"}
+    assert read(text, expect=expect).to_dict("records") == ROWS
 
 
 def test_a_float32_keeps_its_decimal_value(read):
