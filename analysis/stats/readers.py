@@ -83,12 +83,14 @@ def _peer_mean(rows: pd.DataFrame, column: str) -> "pd.Series[float]":
 
 
 def _outliers(values: "pd.Series[float]", readers: "pd.Series[str]") -> "pd.Series[float]":
-    groups = values.groupby(readers).agg(["mean", "count"])
+    groups = values.groupby(readers).agg(["mean", "count", "var"])
     groups = groups[groups["count"] >= MIN_FORECASTS]
     if len(groups) < MIN_READERS:
         return pd.Series(dtype=float)
     distance = groups["mean"] - groups["mean"].median()
     # Readers differ at least as much as chance makes them, even where most happen to tie.
-    chance = values.std() / groups["count"] ** 0.5
+    # A reader's own spread counts too, or three of a rare event would look impossible.
+    pooled = values.var()
+    chance = (((groups["var"] + pooled) / 2).clip(lower=pooled) / groups["count"]) ** 0.5
     scores = distance / chance.clip(lower=max(1.4826 * distance.abs().median(), 1e-9))
     return pd.Series(scores[scores.abs() > OUTLYING], dtype=float)

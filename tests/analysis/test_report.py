@@ -127,6 +127,14 @@ def test_a_careless_reader_is_out_of_line_and_nobody_else_is(analysed, study):
     assert not any(flagged.values())
 
 
+@pytest.mark.parametrize(("times", "notes"), [(3, []), (12, ["often gives no answer"])])
+def test_a_few_of_a_rare_event_do_not_put_a_reader_out_of_line(analysed, times, notes):
+    reader, task = np.indices((40, 30)).reshape(2, -1)
+    silent = np.where(reader == 0, task < times, (task == 0) & (reader % 3 == 0))
+    table = {"reader": reader, "confidence": 0.5, "correct": task >= 15, "no_answer": silent}
+    assert analysed(table)["readers"][0]["out_of_line"] == notes
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
