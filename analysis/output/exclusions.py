@@ -13,7 +13,7 @@ _OMITTED = ("Chance ECE", "ECE, answered", "No answer")
 
 
 def left_out(report: Report) -> Table:
-    caption = "These forecasts are in the table but in none of the figures above."
+    caption = "These forecasts are in the table but not in the main figures."
     table = Table("exclusions", "Left out", caption, ["Reason", "Readers", "Forecasts"], labels=2)
     for exclusion in report.exclusions:
         names = ", ".join(exclusion.readers[:_MOST_NAMED])

@@ -30,11 +30,16 @@ def _write(report: Report, folder: Path, title: str) -> None:
     }
     for table in (
         summaries.calibration(report),
+        summaries.brief_calibration(report),
+        summaries.more_calibration(report),
+        summaries.scores(report),
         summaries.agreement(report),
+        summaries.more_agreement(report),
         summaries.differences(report),
         summaries.gaps(report),
         summaries.decisions(report),
         *summaries.splits(report),
+        exclusions.left_out(report),
         *exclusions.comparisons(report),
     ):
         if table.rows:

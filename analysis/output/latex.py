@@ -7,6 +7,7 @@ from analysis.output import prose
 from analysis.output.summaries import Cell, Table
 from analysis.report import Report
 
+_ROWS_A_PAGE = 18
 _SYMBOLS = {
     **{special: "\\" + special for special in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -35,11 +36,20 @@ _SYMBOLS = {
 
 
 def render_table(table: Table, report: Report) -> str:
+    """One float, or several where the rows would run off the page."""
+    pages = range(0, len(table.rows), _ROWS_A_PAGE)
+    floats = (_float(table, report, start) for start in pages)
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\n".join(floats)
+
+
+def _float(table: Table, report: Report, start: int) -> str:
+    caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+    label = f"{table.name}-{start // _ROWS_A_PAGE + 1}" if start else table.name
     alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
     rehearsal = f" {prose.REHEARSAL}" * report.rehearsal
     notes = "".join(f" $^{{{n}}}${escape(note)}" for n, note in enumerate(table.notes, 1))
     body = []
-    for row in table.rows:
+    for row in table.rows[start : start + _ROWS_A_PAGE]:
         body.append(" & ".join(map(_value, row)) + r" \\")
         if any(cell.interval for cell in row):
             intervals = (
@@ -47,11 +57,10 @@ def render_table(table: Table, report: Report) -> str:
             )
             body.append(" & ".join(intervals) + r" \\[2pt]")
     lines = [
-        r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}[tbp]",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
-        rf"\caption{{{escape(f'{table.title}. {table.caption}{rehearsal}')}{notes}}}",
-        rf"\label{{tab:{table.name}}}\medskip",
+        rf"\caption{{{escape(caption + rehearsal)}{notes}}}",
+        rf"\label{{tab:{label}}}\medskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",

@@ -8,6 +8,7 @@ from analysis.stats.measures import FEW_FORECASTS, Measures
 
 REHEARSAL = "Rehearsal: rows marked Scripted come from a script, not from people."
 _MOST_DESCRIBED = 8
+_MOST_REASONS = 5
 _GRADERS = {"auto": "automatically", "self": "by the reader", "staff": "by staff"}
 
 
@@ -73,11 +74,10 @@ def methods(report: Report) -> str:
         "reference": "equal-count bins, as in the code of Band et al. (2024), which splits ties by "
         "row order and drops the most confident remainder",
     }[settings.binning]
-    left_out = sum(exclusion.forecasts for exclusion in report.exclusions)
     sentences = [
         f"We analysed {_listed([_source(report, key) for key in report.samples])}, under "
         f"{count(len(report.policies), 'policy', 'policies')}.",
-        left_out and f"We left out {count(left_out, 'further forecast')}.",
+        _left_out(report),
         settings.include_excluded and "Forecasts marked as excluded or surplus were kept.",
         _grading(report),
         f"Expected calibration error (ECE) uses {settings.bins} {bins}.",
@@ -179,6 +179,17 @@ def _source(report: Report, key: str) -> str:
         who = "from people" if key == "human" else "from scripted readers (a rehearsal, not people)"
         who += f" ({sample.unnamed:,} with no reader recorded, treated as one reader each)"
     return f"{count(sample.forecasts, 'forecast')} on {count(sample.questions, 'question')} {who}"
+
+
+def _left_out(report: Report) -> str:
+    if not report.exclusions:
+        return ""
+    commonest = sorted(report.exclusions, key=lambda exclusion: -exclusion.forecasts)
+    reasons = [f"{e.forecasts:,} as “{e.reason}”" for e in commonest[:_MOST_REASONS]]
+    if rest := sum(exclusion.forecasts for exclusion in commonest[_MOST_REASONS:]):
+        reasons.append(f"{rest:,} for other reasons")
+    total = count(sum(exclusion.forecasts for exclusion in commonest), "further forecast")
+    return f"We left out {total}: {_listed(reasons)}."
 
 
 def _grading(report: Report) -> str:

@@ -72,6 +72,17 @@ def calibration(report: Report) -> Table:
     return _by_group(report, "calibration", "Accuracy and calibration", caption, columns)
 
 
+def brief_calibration(report: Report) -> Table:
+    """Few enough columns to read at a paper's width."""
+    columns = [column for column in _HEADLINE if column[0] not in ("Chance ECE", "Brier")]
+    caption = (
+        "Lower ECE is better. Brier skill above 0 and AUROC above 0.5 mean that confidence was "
+        "informative. “No answer” counts as wrong, at confidence 1 in ECE. Brackets hold 95% "
+        "intervals."
+    )
+    return _by_group(report, "calibration-brief", "Accuracy and calibration", caption, columns)
+
+
 def more_calibration(report: Report) -> Table:
     columns: Columns = (
         ("Equal width", "ece_width", decimal),

@@ -19,6 +19,14 @@ _WITH_INTERVAL = {
     "Calibration gap",
     "Discrimination gap",
 }
+# Tried in turn until one fits: whether rows are grouped, and the columns and [intervals] dropped.
+_NO_ACCURACY_INTERVAL = {"[Accuracy]", "[Accuracy, points]"}
+_LAYOUTS: list[tuple[bool, set[str]]] = [
+    (False, set()),
+    (True, set()),
+    (True, _NO_ACCURACY_INTERVAL),
+    (True, {*_NO_ACCURACY_INTERVAL, "ECE, answered"}),
+]
 
 
 def render_text(report: Report, width: int = 80) -> str:
@@ -43,29 +51,54 @@ def render_text(report: Report, width: int = 80) -> str:
 
 
 def _table(table: Table, width: int) -> str:
+    layouts = (_lines(table, *layout) for layout in _LAYOUTS)
+    fitting = (lines for lines in layouts if cell_len(lines[0]) <= width)
+    lines = next(fitting, None) or _stacked(table)
+    notes = _paragraphs([f"({n}) {note}" for n, note in enumerate(table.notes, 1)], width)
+    return "\n".join(
+        line.rstrip() for line in [_printable(table.title), *lines, notes] if line.strip()
+    )
+
+
+def _lines(table: Table, grouped: bool, dropped: set[str]) -> list[str]:
+    """A line a row. `grouped` moves every label but the policy to a line above its rows."""
+    rows = _grid(table, dropped)
+    if not grouped or table.labels == 1:
+        return ["".join(row)[2:] for row in rows]
+    policy = table.header.index("Readers", 1) - 1
+    groups: dict[str, list[str]] = {}
+    for number, row in enumerate(rows):
+        others = (label.strip() for i, label in enumerate(row[: table.labels]) if i != policy)
+        heading = " / ".join(others) if number > 1 else ""
+        groups.setdefault(heading, []).append(row[policy][1:] + "".join(row[table.labels :]))
+    return [line for heading, lines in groups.items() for line in [heading] * bool(heading) + lines]
+
+
+def _stacked(table: Table) -> list[str]:
+    """For long names or a narrow window: each row's labels get a line of their own."""
+    lines = []
+    for number, row in enumerate(_grid(table, _LAYOUTS[-1][1])):
+        labels = " / ".join(label.strip() for label in row[: table.labels])
+        lines += [labels] * (number > 1) + ["".join(row[table.labels :])]
+    return lines
+
+
+def _grid(table: Table, dropped: set[str]) -> list[tuple[str, ...]]:
+    """Padded cells, under two rows of headings."""
     columns = []
     for position, heading in enumerate(table.header):
-        if heading in _OMITTED:
+        is_label = position < table.labels
+        if heading in _OMITTED | dropped and not is_label:
             continue
         cells = [row[position] for row in table.rows]
         # Two-word headings take two lines, to keep their columns narrow.
         above, _, below = heading.rpartition(" ")
         texts = [cell.text + (cell.marks and f" ({cell.marks})") for cell in cells]
-        columns.append(_column([above, below, *texts], left=position < table.labels))
-        if heading in _WITH_INTERVAL:
+        columns.append(_column([above, below, *texts], left=is_label))
+        if heading in _WITH_INTERVAL and f"[{heading}]" not in dropped and not is_label:
             intervals = [cell.interval for cell in cells]
             columns.append(_column(["", "", *intervals], left=True, gap=1))
-    rows = list(zip(*columns, strict=True))
-    lines = ["".join(row)[2:] for row in rows]
-    if cell_len(lines[0]) > width:  # Give each row's labels a line of their own.
-        lines = []
-        for number, row in enumerate(rows):
-            labels = " / ".join(label.strip() for label in row[: table.labels])
-            lines += [labels] * (number > 1) + ["".join(row[table.labels :])[1:]]
-    notes = _paragraphs([f"({n}) {note}" for n, note in enumerate(table.notes, 1)], width)
-    return "\n".join(
-        line.rstrip() for line in [_printable(table.title), *lines, notes] if line.strip()
-    )
+    return list(zip(*columns, strict=True))
 
 
 def _column(texts: list[str], *, left: bool, gap: int = 2) -> list[str]:

@@ -63,6 +63,11 @@ def test_the_table_sets_the_two_sides_next_to_each_other():
     ]
 
 
+def test_the_methods_paragraph_gives_the_reasons():
+    text = prose.methods(report_of(TWO_READERS | {"excluded": ["", "late", "bot", "bot"]}))
+    assert "We left out 3 further forecasts: 2 as “bot” and 1 as “late”." in text
+
+
 def test_rows_that_do_not_change_are_not_repeated():
     simulated = {"question_id": "q1", "reader_kind": "simulated", "confidence": 1, "correct": 1}
     table = pd.concat([pd.DataFrame(TWO_READERS), pd.DataFrame([simulated])])

@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -9,8 +11,9 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.html import render_html
-from analysis.output import latex, prose
+from analysis.output import latex, prose, summaries, wording
 from analysis.output.folder import write_folder
+from analysis.output.summaries import Cell
 from analysis.output.terminal import render_text
 from analysis.report import Settings, analyze
 from analysis.tables import read_table, unguard
@@ -115,6 +118,34 @@ def test_latex_escapes_every_special_character(folder):
     table = (folder / "latex/calibration.tex").read_text()
     assert r"\toprule" in table
     assert r"\input" not in table
+
+
+def test_a_long_latex_table_goes_on_in_another_float(awkward):
+    table = summaries.Table("t", "Title", "", ["Row"], 1, [[Cell(f"r{n}")] for n in range(20)])
+    first, second = latex.render_table(table, awkward).split(r"\begin{table}")[1:]
+    assert re.findall(r"r(\d+) ", first + second) == [str(n) for n in range(20)]
+    assert "Title, continued." in second
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex not found")
+def test_the_latex_compiles_and_fits_the_page(folder, tmp_path):
+    inputs = "".join(path.read_text() for path in sorted((folder / "latex").iterdir()))
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\sloppy\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{preamble}\n{inputs}\\end{{document}}")
+    command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    assert not re.search("Overfull|too large", done.stdout)
+
+
+@pytest.mark.parametrize("width", [60, 80, 130])
+def test_the_summary_fits_the_terminal_and_keeps_ece_with_its_interval(study, width):
+    report = report_of(study.assign(no_answer=study.index % 50 == 0))
+    lines = render_text(report, width).splitlines()
+    ece = wording.with_interval(report.policies["bold"].readers["human"].ece)
+    (row,) = (line for line in lines if ece in line)
+    assert max(map(len, lines)) <= max(width, 64)
+    assert ("bold" in row) == (width >= 80)
 
 
 def test_the_analysed_file_is_never_written_over(awkward, tmp_path):

@@ -9,9 +9,13 @@ from benchmarks.analysis_speed import forecast_table
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
 def test_the_report_is_accessible_and_never_wider_than_the_screen(chromium, width, scheme):
     table = forecast_table(40, policies=2).replace({"reader_kind": {"human": "scripted"}})
+    table["excluded"] = table.index < 3
     html = render_html(analyze(table), title="Pilot", links=[("Study", "/study")])
     with chromium.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme) as page:
         page.set_content(html)
+        for folded in page.locator("summary").all():
+            folded.click()
+        assert page.get_by_role("table", name="with and without exclusions").count() == 3
         results = Axe().run(page)
         assert results.violations_count == 0, results.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth") == width
