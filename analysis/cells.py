@@ -61,6 +61,9 @@ class Column:
     def probabilities(self, scale: float | None) -> NDArray[np.float64]:
         """From 0 to 1. `scale` is the value that means certainty, found from the column if None."""
         values = self.numbers()
+        # A sum of probabilities can pass an end of the scale by a rounding error.
+        for end, excess in ((0, -values), (1, values - 1), (100, values - 100)):
+            values = np.where((excess > 0) & (excess < 1e-9), end, values)
         marked = np.zeros(len(values), dtype=bool)
         if not is_numeric_dtype(self.cells):
             marked = self.text().str.contains("%", regex=False).to_numpy()

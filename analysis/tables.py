@@ -87,6 +87,7 @@ def read_text(path: Path, *, name: str | None = None) -> str:
 @lru_cache(maxsize=1024)
 def column_name(title: str) -> str:
     """`Question ID`, ` question-id ` and `question_id` are one name."""
+    title = title.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair.
     return re.sub(r"[\s\-]+", "_", title.replace("\ufeff", "").strip().lower())
 
 

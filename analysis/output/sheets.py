@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 
 from analysis.report import Report
 from analysis.stats.readers import ReaderFigures
 
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WHERE = ["split", "split_value", "policy", "readers"]
 _ESTIMATE = ["measure", "value", "low", "high", "reason"]
 _COMPARED_BY = ["policy", "readers", "against", "measure"]
@@ -68,9 +68,7 @@ def write_excel(tables: dict[str, pd.DataFrame], path: Path) -> None:
     for name, table in tables.items():
         sheet = book.create_sheet(name)
         for values in [tuple(table.columns), *table.itertuples(index=False, name=None)]:
-            sheet.append(
-                [ILLEGAL_CHARACTERS_RE.sub(" ", v) if isinstance(v, str) else v for v in values]
-            )
+            sheet.append([_NOT_IN_XML.sub(" ", v) if isinstance(v, str) else v for v in values])
         for cells in sheet.columns:
             for cell in cells:
                 # openpyxl takes `=1+1` for a formula, and `#N/A` for an error.

@@ -29,6 +29,7 @@ def confidences(*cells):
         (["70%", "1 %", "0,5%"], [0.7, 0.01, 0.005]),
         (["70%", "0.3", "1"], [0.7, 0.3, 1]),
         (["70%", "5"], [0.7, 0.05]),
+        (["1.0000000000000002", "-1e-17", "1e-17"], [1, 0, 1e-17]),
     ],
 )
 def test_the_scale_is_decided_for_the_whole_column(read, cells, expected):

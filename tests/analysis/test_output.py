@@ -18,7 +18,7 @@ from analysis.output.terminal import render_text
 from analysis.report import Settings, analyze
 from analysis.tables import read_table, unguard
 
-AWKWARD = "=1+1 </td><script>$x_1$ & 5% \\input{a} \x1b[31m"
+AWKWARD = "=1+1 </td><script>$x_1$ & 5% \\input{a} \x1b[31m \uffff"
 
 
 def report_of(table, **settings):

@@ -114,6 +114,10 @@ def test_a_wrappers_own_keys_do_not_make_it_a_record(read):
     assert read(text, expect=expect).to_dict("records") == ROWS
 
 
+def test_half_a_surrogate_pair_in_a_key_is_replaced(read):
+    assert list(read(r'[{"a\ud800": 1}]').columns) == ["a?"]
+
+
 def test_a_float32_keeps_its_decimal_value(read):
     assert read(pd.DataFrame({"p": [0.7]}, dtype="float32").to_parquet())["p"].tolist() == [0.7]
 
