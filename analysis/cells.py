@@ -44,6 +44,11 @@ class Column:
         cells = [cell_text(cell).encode(errors="replace").decode() for cell in self.cells.tolist()]
         return pd.Series(cells, index=self.cells.index, dtype="str")
 
+    def labels(self) -> "pd.Series[str]":
+        """Text that groups rows: names that look the same are the same."""
+        names = self.text().str.strip()
+        return names if names.str.isascii().all() else names.str.normalize("NFC")
+
     def outcomes(self) -> NDArray[np.float64]:
         """1, 0, or NaN where empty."""
         values = self._parse(_outcome)

@@ -78,7 +78,7 @@ def check(
         cells = table[name] if name in table else pd.Series("", index=table.index, dtype="str")
         return Column(cells, name, source)
 
-    rows = pd.DataFrame({name: column(name).text().str.strip() for name in _LABELS})
+    rows = pd.DataFrame({name: column(name).labels() for name in _LABELS})
     rows["policy"] = rows["policy"].replace("", "all")
     rows["reader_kind"] = rows["reader_kind"].str.lower().replace("", "human")
     rows["protocol"] = rows["protocol"].str.lower()
@@ -101,7 +101,7 @@ def check(
                 "leave such rows out and count them.",
             )
         rows["excluded"] = rows["excluded"].mask(empty, reason)
-    extra = {name: column(name).text().str.strip() for name in keep if name not in COLUMNS}
+    extra = {name: column(name).labels() for name in keep if name not in COLUMNS}
     return pd.concat([rows[list(COLUMNS)], pd.DataFrame(extra, index=rows.index)], axis=1)
 
 

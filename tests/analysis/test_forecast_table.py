@@ -42,6 +42,11 @@ def test_the_scale_option_settles_an_ambiguous_column(read):
     assert read(confidences(7, 10, 0), scale=10)["confidence"].tolist() == [0.7, 1, 0]
 
 
+def test_names_that_look_the_same_are_one_policy(read):
+    table = read("policy,confidence,correct\ncaf\u00e9,1,1\ncafe\u0301 ,1,1\n")
+    assert set(table["policy"]) == {"caf\u00e9"}
+
+
 def test_outcomes_may_be_words(read):
     table = read(
         "Confidence,Correct\n" + "".join(f"1,{y}\n" for y in ("TRUE", "no", " Yes", "0.0"))
