@@ -189,6 +189,8 @@ def _left_out(report: Report) -> str:
     if rest := sum(exclusion.forecasts for exclusion in commonest[_MOST_REASONS:]):
         reasons.append(f"{rest:,} for other reasons")
     total = count(sum(exclusion.forecasts for exclusion in commonest), "further forecast")
+    if len(commonest) == 1:
+        return f"We left out {total} as “{commonest[0].reason}”."
     return f"We left out {total}: {_listed(reasons)}."
 
 
