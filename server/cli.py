@@ -19,6 +19,7 @@ app = typer.Typer(
     help="Measure whether a language model's words leave people with the right confidence.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # Rich doubles the time that --help takes
     pretty_exceptions_enable=False,
 )
 for commands in (worker_app, rehearsal_app, reports_app, analysis_app, pipeline_app):
