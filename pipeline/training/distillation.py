@@ -72,7 +72,8 @@ def graded_answers(run: Run, questions: Sequence[Question]) -> list[Row]:
     grader = load_grader(run.recipe.grader, run.catalog)
 
     def compute(part: Sequence[tuple[Question, str, list[str]]]) -> list[Row]:
-        rows, cases = [], []
+        rows: list[Row] = []
+        cases = []
         for question, opening, samples in part:
             answers = list(answer_shares(question.query or "", opening, samples))[: 1 + MOST_RIVALS]
             rows.append({"answers": answers})

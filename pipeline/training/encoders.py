@@ -61,7 +61,7 @@ class Encoder:
         self, pairs: Sequence[Pair], read: Callable[[Pair, Any, torch.Tensor], _T]
     ) -> list[_T]:
         """`read(pair, its encoding, its logits)` for each pair."""
-        results = []
+        results: list[_T] = []
         for start in range(0, len(pairs), _BATCH):
             part = pairs[start : start + _BATCH]
             encoded = self.encode(part)

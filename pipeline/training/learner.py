@@ -43,6 +43,11 @@ class Learner:
         self._file = folder / "checkpoint" / f"state-{processes.rank()}.safetensors"
         self._key = f"{inputs_sha256} {processes.count()} {is_sharded()}"
         self._step = 0
+        # With dropout, a step would depend on how its batch was cut up, and PPO's two passes over
+        # one reply would disagree before any update.
+        for part in module.modules():
+            if isinstance(part, torch.nn.Dropout):
+                part.p = 0.0
         optimizer = torch.optim.AdamW(self._trainable().values(), weight_decay=0, eps=eps)
         self._optimizer = optimizer
         self._run: Any = _Root(module)
@@ -135,7 +140,7 @@ class Learner:
         self._due = now + CHECKPOINT_SECONDS * max(1, now - started)
 
     def _restore(self) -> None:
-        facts = {}
+        facts: dict[str, str] = {}
         try:
             with safe_open(self._file, framework="pt") as file:
                 facts = file.metadata() or {}

@@ -32,6 +32,8 @@ def train(
     `only` names some of the recipe's policies. It changes no split, so the rest can follow later.
     """
     with models_extra():
+        import torch
+
         from pipeline.training.context import Run
         from pipeline.training.distillation import distil
         from pipeline.training.reinforcement import reinforce_policy
@@ -71,8 +73,14 @@ def train(
             provide(recipe.start)  # Its paragraphs teach the surrogate.
         reinforce_policy(run, name)
 
-    for name in wanted:
-        provide(name)
+    try:
+        for name in wanted:
+            provide(name)
+    except torch.OutOfMemoryError as error:
+        raise BackendError(
+            "Training ran out of memory. Lower the stage's micro_batch or the model's batch_size, "
+            "or set sft.gradient_checkpointing."
+        ) from error
     forecasts = evaluate(
         run.catalog,
         wanted,

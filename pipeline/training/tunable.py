@@ -30,10 +30,6 @@ def load_tunable(origin: Origin, tuning: FineTuning, seed: int) -> tuple[Any, An
     model, tokenizer = load_model(origin.weights, origin.device, origin.adapter)
     if tuning.gradient_checkpointing:
         model.activation_checkpointing_enable()
-    # With dropout, PPO's two passes over one reply would disagree before any update.
-    for module in model.modules():
-        if isinstance(module, torch.nn.Dropout):
-            module.p = 0.0
     if tuning.lora_rank is None:
         # Small updates vanish in bfloat16.
         return model.float().requires_grad_(), tokenizer

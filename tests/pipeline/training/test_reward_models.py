@@ -23,8 +23,7 @@ def tiny_encoder(tiny_model, tmp_path_factory):
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4}
-    quiet = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
-    config = BertConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **sizes, **quiet)
+    config = BertConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **sizes)
     BertModel(config).save_pretrained(folder)
     return folder
 
