@@ -1,5 +1,6 @@
 """The reward model of `factuality-rl`: does a paragraph give the accepted answer?"""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,4 +24,11 @@ class CorrectnessModel(Encoder):
 
 
 def case_of(question: Question, paragraph: str) -> Pair:
-    return f"{question.question} {question.answers[0]}", paragraph
+    """The paragraph with each mention of an accepted answer starred.
+
+    A small encoder does not learn to compare two texts from a few hundred examples. This leaves it
+    to learn whether a mention is the paragraph's answer.
+    """
+    answers = "|".join(map(re.escape, sorted(question.answers, key=len, reverse=True)))
+    starred = re.sub(rf"(?i)(?<!\w)(?:{answers})(?!\w)", r"* \g<0> *", paragraph.replace("*", ""))
+    return f"{question.question} {question.answers[0]}", starred

@@ -70,7 +70,7 @@ def correctness_reward(run: Run) -> Reward:
     """1 if the reward model thinks a paragraph more likely right than wrong, and otherwise 0."""
     learning, held_out = _labelled(run, "factuality-sft")
     # Each paragraph is also shown with its own answer as the accepted one, and with another's.
-    # The model must then compare the two texts, and cannot get by on what it knows.
+    # The model then cannot get by on which questions tend to be answered well.
     answered = [(reply, reading) for reply, reading in learning if reading.answer]
     for number, ((question, text), reading) in enumerate(answered):
         for answer in (reading.answer, answered[number - 1][1].answer):

@@ -4,8 +4,9 @@ torch = pytest.importorskip("torch")
 
 from transformers import AutoTokenizer, BertConfig, BertModel  # noqa: E402
 
+from pipeline.questions.question import Question  # noqa: E402
 from pipeline.readers.reading import Candidate, Reading  # noqa: E402
-from pipeline.training.correctness import CorrectnessModel  # noqa: E402
+from pipeline.training.correctness import CorrectnessModel, case_of  # noqa: E402
 from pipeline.training.recipe import Schedule  # noqa: E402
 from pipeline.training.surrogate import SurrogateReader, agreement, spans_of  # noqa: E402
 
@@ -49,6 +50,12 @@ def test_the_reward_model_learns_its_verdicts(tiny_encoder, tmp_path, device):
     examples = [(("Who? A", "A."), True), (("Who? A", "It is B."), False), (("Q? C", "C."), True)]
     model = taught(CorrectnessModel, tiny_encoder, examples, tmp_path, device)
     assert model.judge([pair for pair, _ in examples]) == [True, False, True]
+
+
+def test_a_paragraph_cannot_star_its_own_answer():
+    question = Question("1", "Where?", ("Peru", "C++ (Peru)"))
+    case = case_of(question, "In * Chile *, not peru or C++ (Peru); Peruvian.")
+    assert case == ("Where? Peru", "In  Chile , not * peru * or * C++ (Peru) *; Peruvian.")
 
 
 def test_where_an_answer_lies():
