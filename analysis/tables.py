@@ -1,6 +1,5 @@
 """The one table reader behind every import, and the CSV writer behind every export."""
 
-import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
@@ -10,18 +9,17 @@ from typing import TextIO
 
 import pandas as pd
 
+from analysis.csv_rows import csv_lines, unguard
 from analysis.delimited import split_records
 from analysis.errors import InputError
 from analysis.structured import cell_text, excel_records, json_frame, json_rows, parquet_frame
-from analysis.text_files import decode, read_bytes
+from analysis.text_files import decode, read_bytes, read_text
 
 __all__ = ["cell_text", "column_name", "read_table", "read_text", "unguard", "write_csv"]
 
 Record = tuple[int, list[str]]
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
-# Apostrophes already there are guarded too, or `'=1` and `=1` would be written alike.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _CHUNK_ROWS = 20_000
 
 
@@ -78,12 +76,6 @@ def read_table(
     return frame.set_axis(names, axis=1).drop(columns=[names[i] for i in unused])
 
 
-def read_text(path: Path, *, name: str | None = None) -> str:
-    """A file's text, in UTF-8, UTF-16, UTF-32 or Windows-1252, within the size limit."""
-    name = name or str(path)
-    return decode(read_bytes(path, name), name)
-
-
 @lru_cache(maxsize=1024)
 def column_name(title: str) -> str:
     """`Question ID`, ` question-id ` and `question_id` are one name."""
@@ -92,20 +84,8 @@ def column_name(title: str) -> str:
 
 def write_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     """Write CSV in which no text is a formula to a spreadsheet. `unguard` undoes the guard."""
-    plain = csv.writer(stream, lineterminator="\n")
-    # Before Python 3.13 a lone carriage return is quoted only if it is in the line terminator.
-    quoted = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    for row in chain([tuple(frame.columns)], frame.itertuples(index=False, name=None)):
-        cells = [_guard(cell) if isinstance(cell, str) else cell_text(cell) for cell in row]
-        (quoted if any("\r" in cell for cell in cells) else plain).writerow(cells)
-
-
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
-
-
-def _guard(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
+    rows = chain([tuple(frame.columns)], frame.itertuples(index=False, name=None))
+    stream.writelines(csv_lines(rows, cell_text))
 
 
 def _header_position(rows: list[list[str]], known_names: Callable[[list[str]], int]) -> int:

@@ -24,6 +24,12 @@ def too_large(name: str, what: str = "is") -> InputError:
     )
 
 
+def read_text(path: Path, *, name: str | None = None) -> str:
+    """A file's text, in UTF-8, UTF-16, UTF-32 or Windows-1252, within the size limit."""
+    name = name or str(path)
+    return decode(read_bytes(path, name), name)
+
+
 def read_bytes(path: Path, name: str) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from analysis.errors import InputError
+from analysis.text_files import read_text
 
 
 class Config(BaseModel):
@@ -22,8 +23,6 @@ C = TypeVar("C", bound=Config)
 
 
 def read_config(path: Path, schema: type[C]) -> C:
-    from analysis.tables import read_text  # Brings pandas, which built-in settings do not need.
-
     text = read_text(path)
     try:
         root = yaml.compose(text, Loader=yaml.SafeLoader)

@@ -1,29 +1,27 @@
 """Puts the web application together."""
 
-import logging
+import json
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exception_handlers import request_validation_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from analysis.errors import InputError
 from server.console import routes as console
 from server.console.forms import for_browsers, previous_staff_page
-from server.database import Database
+from server.database import OUTAGES, Database, log_outage
 from server.errors import ConflictError, NotFoundError, PlatformError
 from server.fields import describe_problem
 from server.grading import routes as grading
 from server.jobs import routes as jobs
 from server.middleware import SecurityHeaders
+from server.operations import routes as operations
+from server.operations.metrics import MeasureRequests
 from server.payments import routes as payments
 from server.quality import routes as quality
 from server.reading import routes as reading
@@ -36,7 +34,7 @@ from server.staff import routes as staff
 from server.staff import sign_in
 from server.studies import batch_routes, item_routes
 from server.studies import routes as studies
-from server.web import Db, page
+from server.web import page
 
 FEATURES = (
     studies,
@@ -62,16 +60,19 @@ HEADINGS = {
     404: "Page not found",
     409: "That cannot be done now",
     413: "That is too large",
+    429: "Please try again in a moment",
     502: "Prolific did not confirm that",
     503: "Please try again in a moment",
 }
 
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"description": "Refused. `detail` says why, and nothing was changed."},
+    "5XX": {"description": "The database (503) or Prolific (502) did not answer."},
+}
 MESSAGES = {
     404: "There is nothing at this address.",
     413: "A form can hold 256 KB of text, and a file 50 MB. Nothing was saved.",
 }
-
-logger = logging.getLogger(__name__)
 
 
 def create_app(database: Database | None = None, *, scripted: bool = False) -> FastAPI:
@@ -89,22 +90,23 @@ def create_app(database: Database | None = None, *, scripted: bool = False) -> F
     for pages in (reading.pages, sign_in.pages, console.pages):
         app.include_router(pages, include_in_schema=False)
     for feature in FEATURES:
-        app.include_router(feature.api, prefix="/api")
-    app.include_router(batch_routes.file_api, prefix="/api")
+        app.include_router(feature.api, prefix="/api", responses=REFUSALS)
+    app.include_router(batch_routes.file_api, prefix="/api", responses=REFUSALS)
     for pages in STAFF_PAGES:
         app.include_router(pages, prefix="/staff", include_in_schema=False)
     app.get("/", include_in_schema=False)(front_page)
-    app.get("/healthz")(health)
+    app.include_router(operations.checks)
     app.mount("/static", StaticFiles(directory=resource_folder("templates") / "static"))
 
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=5)
     app.add_middleware(SecurityHeaders)
+    app.add_middleware(MeasureRequests)
     app.exception_handler(HTTPException)(_on_http_error)
     app.exception_handler(InputError)(_on_refusal)
     app.exception_handler(PlatformError)(_on_refusal)
     app.exception_handler(RequestValidationError)(_on_invalid_request)
-    app.exception_handler(OperationalError)(_on_outage)
-    app.exception_handler(PoolTimeoutError)(_on_outage)
+    for outage in OUTAGES:
+        app.exception_handler(outage)(_on_outage)
     return app
 
 
@@ -112,16 +114,9 @@ def front_page() -> Response:
     return page("front.html")
 
 
-def health(database: Db) -> dict[str, str]:
-    """Answers 200 when the database does."""
-    with database.read() as session:
-        session.execute(select(1))
-    return {"status": "ok"}
-
-
 def _error(request: Request, status: int, message: str) -> Response:
-    if request.url.path.startswith(("/api/", "/healthz")):
-        return JSONResponse({"detail": message}, status)
+    if request.url.path.startswith(("/api/", "/healthz", "/metrics")):
+        return _json_error(status, message)
     heading = HEADINGS.get(status, HTTPStatus(status).phrase)
     if status == 401:
         return page("staff/sign_in.html", status, message=message)
@@ -138,17 +133,25 @@ def _on_http_error(request: Request, error: HTTPException) -> Response:
 
 def _on_refusal(request: Request, error: InputError | PlatformError) -> Response:
     usual = 502 if isinstance(error, PlatformError) else 400
-    status = {NotFoundError: 404, ConflictError: 409}.get(type(error), usual)
+    kinds = {NotFoundError: 404, ConflictError: 409}
+    status = next((code for kind, code in kinds.items() if isinstance(error, kind)), usual)
     return _error(request, status, str(error))
 
 
-async def _on_invalid_request(request: Request, error: RequestValidationError) -> Response:
+def _json_error(status: int, detail: object) -> Response:
+    # Escaped to ASCII, since the detail may quote text that is not valid Unicode.
+    return Response(json.dumps({"detail": detail}), status, media_type="application/json")
+
+
+def _on_invalid_request(request: Request, error: RequestValidationError) -> Response:
     if request.url.path.startswith("/api/"):
-        return await request_validation_exception_handler(request, error)
+        # Without the input, which may be a password.
+        shown = ("loc", "msg", "type")
+        return _json_error(422, [{key: fault[key] for key in shown} for fault in error.errors()])
     return _error(request, 400, "\n".join(map(describe_problem, error.errors())))
 
 
 def _on_outage(request: Request, error: Exception) -> Response:
-    logger.error("The database is not answering: %s", getattr(error, "orig", error))
-    message = "We cannot reach our database. Reload this page to send the same thing again."
+    log_outage(error)
+    message = "We cannot use our database just now. Reload this page to send the same thing again."
     return _error(request, 503, message)

@@ -10,6 +10,7 @@ from analysis.errors import HedgerowError, InputError
 from pipeline.cli import app as pipeline_app
 from server.jobs.cli import app as worker_app
 from server.jobs.cli import job_app
+from server.operations.cli import app as operations_app
 from server.rehearsal.cli import app as rehearsal_app
 from server.reports.cli import app as reports_app
 from server.staff.cli import staff_app
@@ -21,7 +22,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (worker_app, rehearsal_app, reports_app, analysis_app, pipeline_app):
+for commands in (
+    worker_app,
+    rehearsal_app,
+    reports_app,
+    operations_app,
+    analysis_app,
+    pipeline_app,
+):
     app.add_typer(commands)
 for group in (study_app, batch_app, job_app, staff_app):
     app.add_typer(group)
@@ -50,8 +58,9 @@ def serve(
     from server.database import open_database
     from server.serving import run_server
 
-    open_database().engine.dispose()
-    run_server(host, port, workers)
+    database = open_database()
+    database.engine.dispose()
+    run_server(database.settings, host, port, workers)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar
 
-from sqlalchemy import JSON, CheckConstraint, DateTime, Dialect, MetaData, Text, TypeDecorator
+from sqlalchemy import JSON, CheckConstraint, DateTime, Dialect, MetaData, Text, TypeDecorator, text
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 LARGEST_ID = 2**31 - 1
@@ -56,3 +56,8 @@ CreatedAt = Annotated[datetime, mapped_column(default=now)]
 def one_of(column: str, choices: type[StrEnum]) -> CheckConstraint:
     values = ", ".join(f"'{choice}'" for choice in choices)
     return CheckConstraint(f"{column} IN ({values})", name=f"known_{column}")
+
+
+def only_where(condition: str) -> dict[str, Any]:
+    """Makes an index partial, on both databases."""
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}

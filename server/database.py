@@ -1,20 +1,29 @@
 """Connections, transactions and migrations, alike on SQLite and Postgres."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine, event, func, select
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
 from analysis.errors import HedgerowError
 from server.resources import resource_folder
 from server.settings import Settings, load_settings
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+# It is away, overloaded or out of disk: the same thing may work if tried again.
+OUTAGES = (OperationalError, PoolTimeoutError)
 MIGRATION_LOCK = 0x68656467  # "hedg"; any number that no other program uses will do
+
+logger = logging.getLogger(__name__)
 
 
 class Database:
@@ -23,6 +32,8 @@ class Database:
         self._on_sqlite = settings.database_url is None
         self.engine = _sqlite_engine(settings) if self._on_sqlite else _postgres_engine(settings)
         self._writer = self.engine.execution_options(writes=True)
+        alone: dict[str, Any] = {} if self._on_sqlite else {"isolation_level": "AUTOCOMMIT"}
+        self._glancer = self.engine.execution_options(glance=True, **alone)
         # SQLite's own waiting is a sleep and retry, which starves some threads under load.
         self._turn: AbstractContextManager[Any] = (
             threading.Lock() if self._on_sqlite else nullcontext()
@@ -39,29 +50,64 @@ class Database:
         with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
+    @contextmanager
+    def write_rows(self) -> Iterator[Connection]:
+        """As `write`, without the ORM."""
+        with self._turn, self._writer.begin() as connection:
+            yield connection
+
+    def glance(self) -> Connection:
+        """For one statement that reads, and so needs no transaction."""
+        return self._glancer.connect()
+
+    def snapshot(self) -> Connection:
+        """For many statements that must all see one moment. On SQLite any transaction does."""
+        level: dict[str, Any] = {} if self._on_sqlite else {"isolation_level": "REPEATABLE READ"}
+        return self.engine.connect().execution_options(**level)
+
     def migrate(self) -> None:
         """Bring the schema up to date. Several processes may ask at once."""
-        from alembic import command
-        from alembic.config import Config
+        with self.changing_schema() as connection:
+            upgrade(connection)
+
+    @contextmanager
+    def changing_schema(self) -> Iterator[Connection]:
+        """One transaction, which no other migration overlaps."""
         from alembic.util import CommandError
 
-        config = Config()
-        location = str(resource_folder("migrations")).replace("%", "%%")
-        config.set_main_option("script_location", location)
         # A file lock, since SQLite does not wait while another process switches a new file to WAL.
         lock = FileLock(self.settings.home / "migrate.lock") if self._on_sqlite else nullcontext()
         try:
             with lock, self._writer.begin() as connection:
                 if not self._on_sqlite:
                     connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
+                yield connection
         except OperationalError as error:
             raise HedgerowError(f"Cannot open {self.engine.url}: {error.orig}") from None
         except CommandError as error:
             raise HedgerowError(
                 f"{self.engine.url} was written by a newer Hedgerow; upgrade this one. ({error})"
             ) from None
+
+
+def migrations() -> "Config":
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(resource_folder("migrations")).replace("%", "%%"))
+    return config
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    from alembic import command
+
+    config = migrations()
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)
+
+
+def log_outage(error: Exception) -> None:
+    logger.error("The database cannot be used: %s", getattr(error, "orig", error))
 
 
 def open_database() -> Database:
@@ -109,7 +155,8 @@ def _sqlite_engine(settings: Settings) -> Engine:
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         # A deferred transaction that later writes fails at once if another wrote meanwhile.
-        writes = connection.get_execution_options().get("writes")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+        options = connection.get_execution_options()
+        if not options.get("glance"):
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
 
     return engine

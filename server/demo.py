@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx2
 
 from analysis.errors import HedgerowError
-from pipeline.paragraphs import read_paragraphs
+from pipeline.paragraph_files import read_paragraphs
 from pipeline.questions.loading import load_questions
 from server.database import Database
 from server.jobs.models import JobKind, JobState

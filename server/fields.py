@@ -12,6 +12,8 @@ from pydantic import (
     StringConstraints,
 )
 
+DEEPEST = 8  # levels of nesting in a form or a design
+
 
 def _printable(text: str) -> str:
     if not text.isprintable():

@@ -7,8 +7,9 @@ from server.payments import models as payments
 from server.quality import models as quality
 from server.reading import models as reading
 from server.recruitment import models as recruitment
+from server.reports import models as reports
 from server.staff import models as staff
 from server.studies import models as studies
 
-FEATURES = (grading, jobs, payments, quality, reading, recruitment, staff, studies)
+FEATURES = (grading, jobs, payments, quality, reading, recruitment, reports, staff, studies)
 metadata = Base.metadata

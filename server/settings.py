@@ -1,9 +1,10 @@
 """Settings, read from HEDGEROW_* environment variables."""
 
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import SecretStr, ValidationError, field_validator
+from pydantic import PositiveFloat, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
@@ -17,9 +18,13 @@ class Settings(BaseSettings):
     home: Path = Path("hedgerow-data")
     database_url: str | None = None
     base_url: str = ""
+    trusted_proxies: str = "127.0.0.1"
+    log_format: Literal["text", "json"] = "text"
+    metrics_token: SecretStr | None = None
+    worker_timeout: PositiveFloat = 120
     prolific_token: SecretStr | None = None
     prolific_url: str = "https://api.prolific.com"
-    prolific_timeout: float = 30
+    prolific_timeout: PositiveFloat = 30
 
     @field_validator("database_url")
     @classmethod

@@ -78,7 +78,11 @@ def redirect(path: str) -> RedirectResponse:
 
 def refuse_other_sites(request: Request) -> None:
     """For forms that come before any cookie, and so can carry no form token."""
-    if request.headers.get("sec-fetch-site") == "cross-site":
+    relation = request.headers.get("sec-fetch-site")
+    if relation is None and (origin := request.headers.get("origin")):  # older browsers, and http
+        ours = (request.app.state.database.settings.base_url, str(request.base_url).rstrip("/"))
+        relation = "same-origin" if origin in ours else "cross-site"
+    if relation in ("cross-site", "same-site"):
         raise HTTPException(403, "That form came from another site. Open your link again.")
 
 

@@ -36,6 +36,12 @@ def upgrade() -> None:
         sa.UniqueConstraint("slug", name=op.f("uq_studies_slug")),
     )
     op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
+    )
+    op.create_table(
         "audit_log",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=True),
@@ -55,6 +61,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("seed", sa.Integer(), nullable=False),
+        sa.Column("questions", sa.Integer(), nullable=False),
         sa.Column("extra_readers", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("opened_at", sa.DateTime(timezone=True), nullable=True),
@@ -152,6 +159,18 @@ def upgrade() -> None:
         sa.UniqueConstraint("study_id", "kind", "name", name=op.f("uq_readers_study_id_kind_name")),
     )
     op.create_table(
+        "reports",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("include_excluded", sa.Boolean(), nullable=False),
+        sa.Column("decisions", sa.Text(), nullable=False),
+        sa.Column("readings", sa.Text(), nullable=False),
+        sa.Column("html", sa.Text(), nullable=False),
+        sa.Column("json", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name=op.f("fk_reports_study_id")),
+        sa.PrimaryKeyConstraint("study_id", "include_excluded", name=op.f("pk_reports")),
+    )
+    op.create_table(
         "staff_tokens",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("member_id", sa.Integer(), nullable=False),
@@ -179,6 +198,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("preview", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name=op.f("fk_uploads_study_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_uploads")),
@@ -234,6 +254,14 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("items", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_items_batch_id"), ["batch_id"], unique=False)
+        batch_op.create_index("ix_items_tally", ["batch_id", "policy_id", "target"], unique=False)
+        batch_op.create_index(
+            "ix_items_withdrawn",
+            ["batch_id"],
+            unique=False,
+            sqlite_where=sa.text("withdrawn_reason IS NOT NULL"),
+            postgresql_where=sa.text("withdrawn_reason IS NOT NULL"),
+        )
 
     op.create_table(
         "jobs",
@@ -244,6 +272,7 @@ def upgrade() -> None:
         sa.Column("parameters", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("worker", sa.Text(), nullable=True),
         sa.Column("cursor", sa.Integer(), nullable=False),
         sa.Column("done", sa.Integer(), nullable=False),
         sa.Column("total", sa.Integer(), nullable=False),
@@ -298,6 +327,8 @@ def upgrade() -> None:
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("browser", sa.Text(), nullable=True),
+        sa.Column("address", sa.Text(), nullable=True),
         sa.CheckConstraint(
             "state IN ('arrived', 'declined', 'training', 'not_qualified', 'waiting',"
             " 'holding', 'finished', 'withdrawn')",
@@ -329,6 +360,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("shown_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("in_review", sa.Boolean(), nullable=False),
+        sa.Column("browser", sa.Text(), nullable=True),
         sa.CheckConstraint(
             "(kind = 'item') = (item_id IS NOT NULL AND question_id IS NOT NULL AND probe IS NULL)",
             name=op.f("ck_assignments_item_or_probe"),
@@ -542,6 +574,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_grades")),
         sa.UniqueConstraint("forecast_id", "source", name=op.f("uq_grades_forecast_id_source")),
     )
+    with op.batch_alter_table("grades", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_grades_doubtful",
+            ["forecast_id"],
+            unique=False,
+            sqlite_where=sa.text("doubtful"),
+            postgresql_where=sa.text("doubtful"),
+        )
     _make_append_only()
 
 

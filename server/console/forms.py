@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.datastructures import FormData
 from starlette.types import Message
 
+from server.fields import DEEPEST
 from server.web import page, redirect
 
 FLASH = "hedgerow_flash"
@@ -29,7 +30,7 @@ def form_values(form: FormData) -> dict[str, Any]:
     for name, value in form.multi_items():
         if name == "csrf" or not isinstance(value, str):
             continue
-        *sections, key = name.split(".")
+        *sections, key = name.split(".", DEEPEST)
         inner = values
         for section in sections:
             if not isinstance(inner.get(section), dict):

@@ -1,9 +1,11 @@
 """Renders staff pages and downloads."""
 
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, unquote
 
 from fastapi import Response
+from fastapi.responses import StreamingResponse
 
 from server.console.forms import FLASH
 from server.staff.access import Actor, StudyAccess
@@ -25,6 +27,7 @@ def study_page(access: StudyAccess, name: str, status: int = 200, /, **context: 
     return staff_page(access.actor, name, status, here=access.page, **about | context)
 
 
-def download(content: bytes, name: str, media_type: str) -> Response:
+def download(content: bytes | Iterable[bytes], name: str, media_type: str) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
-    return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
+    kind = Response if isinstance(content, bytes) else StreamingResponse
+    return kind(content, media_type=media_type, headers={"Content-Disposition": disposition})

@@ -3,7 +3,7 @@ from enum import StrEnum
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from server.columns import Base, CreatedAt, Id, one_of
+from server.columns import Base, CreatedAt, Id, one_of, only_where
 from server.reading.models import Forecast
 
 
@@ -16,12 +16,16 @@ class Grade(Base):
     """Append-only, by trigger."""
 
     __tablename__ = "grades"
-    __table_args__ = (UniqueConstraint("forecast_id", "source"), one_of("source", GradeSource))
+    __table_args__ = (
+        UniqueConstraint("forecast_id", "source"),
+        one_of("source", GradeSource),
+        Index("ix_grades_doubtful", "forecast_id", **only_where("doubtful")),
+    )
 
     id: Mapped[Id]
     forecast_id: Mapped[int] = mapped_column(ForeignKey("forecasts.id"))
     correct: Mapped[bool]
-    doubtful: Mapped[bool]
+    doubtful: Mapped[bool]  # the grader is unsure, or a reader's own grade differs from it
     source: Mapped[str]
     reason: Mapped[str]
     created_at: Mapped[CreatedAt]

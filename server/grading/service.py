@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Any
 
 from sqlalchemy import ScalarSelect, select
 from sqlalchemy.orm import Session, aliased
@@ -25,21 +26,24 @@ def add_graded(session: Session, forecast: Forecast, match: Match) -> None:
     """Store a forecast and its automatic grade together, so that none is ever ungraded."""
     forecast.answer_key = answer_key(forecast.answer)
     session.add(forecast)
-    session.add(
-        Grade(
-            forecast=forecast,
-            correct=match.correct,
-            doubtful=match.doubtful,
-            source=GradeSource.AUTO,
-            reason=match.rule,
-        )
-    )
+    session.add(Grade(forecast=forecast, **automatic_grade(match)))
+
+
+def automatic_grade(match: Match) -> dict[str, Any]:
+    return {
+        "correct": match.correct,
+        "doubtful": match.doubtful,
+        "source": GradeSource.AUTO,
+        "reason": match.rule,
+    }
 
 
 def add_own_grade(session: Session, assignment_id: int, *, correct: bool) -> None:
     forecast = session.scalars(select(Forecast).filter_by(assignment_id=assignment_id)).one()
-    source = GradeSource.SELF
-    session.add(Grade(forecast=forecast, correct=correct, doubtful=False, source=source, reason=""))
+    automatic = select(Grade.correct).filter_by(forecast_id=forecast.id, source=GradeSource.AUTO)
+    disputes = correct != session.scalar(automatic)
+    own = {"correct": correct, "doubtful": disputes, "source": GradeSource.SELF, "reason": ""}
+    session.add(Grade(forecast=forecast, **own))
 
 
 def staff_verdict() -> ScalarSelect[bool]:

@@ -20,13 +20,14 @@ def worker(
         str, typer.Option(help="Keep it across restarts, and give each worker its own.")
     ] = "worker",
 ) -> None:
-    """Run background jobs: writing paragraphs and simulated reading."""
+    """Run background jobs: writing, simulated reading, large reports, Prolific and pay."""
     from server.database import open_database
     from server.jobs.worker import run_worker
     from server.logs import log_to_stderr
 
-    log_to_stderr()
-    run_worker(open_database(), name)
+    database = open_database()
+    log_to_stderr(database.settings.log_format)
+    run_worker(database, name)
 
 
 @job_app.command()

@@ -16,6 +16,7 @@ class JobKind(StrEnum):
     SYNC = "sync"
     APPROVE = "approve"
     BONUS = "bonus"
+    REPORT = "report"
 
 
 class JobState(StrEnum):
@@ -31,6 +32,7 @@ DESCRIPTIONS = {
     JobKind.SYNC: "Sync with Prolific",
     JobKind.APPROVE: "Approve submissions on Prolific",
     JobKind.BONUS: "Send bonuses on Prolific",
+    JobKind.REPORT: "Build the report",
 }
 
 
@@ -46,6 +48,7 @@ class Job(Base):
     state: Mapped[str] = mapped_column(default=JobState.QUEUED, index=True)
     # Raised on each resume, so that a step of the run before knows to drop its result.
     attempt: Mapped[int] = mapped_column(default=1)
+    worker: Mapped[str | None]  # who took its latest step
     cursor: Mapped[int] = mapped_column(default=0)  # the last row id dealt with in this attempt
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int]
@@ -74,3 +77,10 @@ class Job(Base):
         if self.kind == JobKind.READ:
             return f"Simulated reading by {self.parameters['reader']}"
         return DESCRIPTIONS[JobKind(self.kind)]
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    seen_at: Mapped[datetime]

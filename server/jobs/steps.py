@@ -10,13 +10,14 @@ import logging
 from sqlalchemy.orm import Session
 
 from analysis.errors import HedgerowError
-from server.database import Database
+from server.database import OUTAGES, Database
 from server.jobs.model_steps import read_step, write_step
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import lock_job, queue_simulated_reading, stop_job
 from server.payments.sending import approve_step, bonus_step
 from server.recruitment.sync import sync_step
 from server.rehearsal.readers import rehearse_step
+from server.reports.service import report_step
 from server.studies.batches import change_batch
 from server.studies.models import BatchState
 
@@ -27,24 +28,29 @@ STEPS = {
     JobKind.SYNC: sync_step,
     JobKind.APPROVE: approve_step,
     JobKind.BONUS: bonus_step,
+    JobKind.REPORT: report_step,
 }
 
 logger = logging.getLogger(__name__)
 
 
-def run_step(database: Database, job_id: int, attempt: int) -> bool:
+def run_step(database: Database, job_id: int, attempt: int, worker: str | None = None) -> bool:
     """Return whether the job has more to do."""
     with database.write() as session:
         job = lock_job(session, job_id)
         if not job.active or job.attempt != attempt:
             return False
-        job.state, cursor = JobState.RUNNING, job.cursor
+        job.state, job.worker, cursor = JobState.RUNNING, worker, job.cursor
 
     results, error = None, None
     try:
         results = STEPS[JobKind(job.kind)](database, job)
     except HedgerowError as failure:
         error = str(failure)
+    except OUTAGES:
+        raise  # no fault of the job's: the worker tries the step again
+    except MemoryError:
+        error = "The worker ran out of memory. Give it more, or a smaller model or batch_size."
     except Exception as failure:
         logger.exception("Job %d failed", job_id)
         error = f"{type(failure).__name__}: {failure}"
@@ -55,7 +61,8 @@ def run_step(database: Database, job_id: int, attempt: int) -> bool:
             return job.active and job.attempt == attempt
         if error:
             stop_job(session, job, JobState.FAILED, error)
-            logger.error("Job %d (%s) stopped: %s", job.id, job.description, error)
+            # Not the cause: a platform's or a provider's own words may name an id or a key.
+            logger.error("Job %d (%s) stopped; its study's page says why", job.id, job.description)
         elif results:
             job.done += results.store(session, job)
             job.cursor, job.failures = results.cursor, job.failures + results.failures

@@ -5,17 +5,18 @@ import os
 import re
 import signal
 import threading
+import time
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 from filelock import FileLock, Timeout
 from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
 
 from analysis.errors import InputError
-from server.database import Database
+from server.database import OUTAGES, Database, log_outage
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import lock_job, stop_job
 from server.jobs.steps import run_step
+from server.jobs.takeover import report_in, take_over_lost_jobs
 from server.recruitment.sync import queue_due_syncs
 
 # Pinned: by default DBOS hashes the code, and an upgrade would orphan unfinished jobs.
@@ -49,10 +50,10 @@ def run_worker(database: Database, name: str) -> None:
         }
     )
 
-    # The retries ride out a database restart; a model's failures end in the job's own state.
-    @DBOS.step(name="job_step", retries_allowed=True, max_attempts=8)
+    # The retries ride out days without a database; a model's failures end in the job's own state.
+    @DBOS.step(name="job_step", retries_allowed=True, max_attempts=200, backoff_rate=1.05)
     def job_step(job_id: int, attempt: int) -> bool:
-        return run_step(database, job_id, attempt)
+        return run_step(database, job_id, attempt, name)
 
     @DBOS.workflow(name="job")
     def job_workflow(job_id: int, attempt: int) -> None:
@@ -66,24 +67,33 @@ def run_worker(database: Database, name: str) -> None:
     stop = threading.Event()
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signal_number, lambda *_: stop.set())
+    with database.write() as session:
+        report_in(session, name)  # before its own jobs resume, or another would take them
     DBOS.launch()
+    dbos_logger = logging.getLogger("dbos")
+    dbos_logger.handlers, dbos_logger.propagate = [], True  # into our format
     # A queue for each kind, so that quick jobs do not wait behind hours of generation.
     queues = {kind.value: DBOS.register_queue(kind.value, worker_concurrency=1) for kind in JobKind}
     logger.info("Worker '%s' is waiting for jobs", name)
+    reported = 0.0
     while not stop.is_set():
         try:
+            if time.monotonic() > reported + database.settings.worker_timeout / 10:
+                with database.write() as session:
+                    report_in(session, name)
+                take_over_lost_jobs(database)
+                reported = time.monotonic()
             queue_due_syncs(database)
             with database.read() as session:
                 queued = select(Job).filter_by(state=JobState.QUEUED).order_by(Job.id)
                 jobs = session.scalars(queued).all()
-        except OperationalError as error:
-            logger.warning("The database is not answering: %s", error.orig)
-        else:
             for job in jobs:
                 # The id makes this idempotent; the time keeps it unique if the data is reset.
                 with SetWorkflowID(f"job-{job.id}-{job.created_at.timestamp():.6f}-{job.attempt}"):
                     queues[job.kind].enqueue(job_workflow, job.id, job.attempt)
             heartbeat.touch()
+        except (*OUTAGES, OSError) as error:
+            log_outage(error)
         stop.wait(SWEEP_SECONDS)
     # A model cannot be interrupted in mid-step, and leaving now loses no more than that step.
     os._exit(0)

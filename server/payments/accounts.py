@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, lazyload
 
 from server.payments.models import Entry, EntryKind, Method, Payment, PaymentState
 from server.reading.models import Reader, ReaderKind, Visit
@@ -110,10 +110,16 @@ def list_accounts(session: Session, study: Study, reader_id: int | None = None) 
     not_failed = Payment.state != PaymentState.FAILED
     for payment in session.scalars(select(Payment).join(Reader).where(*people, not_failed)):
         payments[payment.reader_id].append(payment)
-    for visit in session.scalars(select(Visit).join(Reader).where(*people).order_by(Visit.id)):
+    for visit in session.scalars(
+        select(Visit).join(Reader).where(*people).options(lazyload(Visit.reader)).order_by(Visit.id)
+    ):
         visits[visit.reader_id].append(visit)
     rows = session.execute(
-        select(Reader, Identity).join(Identity).where(*people).order_by(Reader.id)
+        select(Reader, Identity)
+        .join(Identity)
+        .where(*people)
+        .order_by(Reader.id)
+        .options(lazyload(Reader.study), lazyload(Identity.reader))
     )
     synced_at = session.scalar(select(Listing.synced_at).filter_by(study_id=study.id))
     return [

@@ -1,9 +1,9 @@
 from enum import StrEnum
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index, text
+from sqlalchemy import CheckConstraint, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from server.columns import Base, CreatedAt, Id, one_of
+from server.columns import Base, CreatedAt, Id, one_of, only_where
 from server.reading.models import Reader
 
 
@@ -26,8 +26,7 @@ class Entry(Base):
             "uq_ledger_base_once_a_visit",
             "visit_id",
             unique=True,
-            sqlite_where=text("kind = 'base'"),
-            postgresql_where=text("kind = 'base'"),
+            **only_where("kind = 'base'"),
         ),
     )
 
@@ -65,8 +64,7 @@ class Payment(Base):
             "uq_payments_one_reward",
             "reader_id",
             unique=True,
-            sqlite_where=text("method = 'reward' AND state <> 'failed'"),
-            postgresql_where=text("method = 'reward' AND state <> 'failed'"),
+            **only_where("method = 'reward' AND state <> 'failed'"),
         ),
     )
 

@@ -1,11 +1,9 @@
-import io
 from typing import Annotated
 
-import pandas as pd
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from analysis.tables import write_csv
+from analysis.csv_rows import csv_lines
 from server.console.forms import Done
 from server.console.pages import download, study_page
 from server.fields import Confirmed, Line, Money, Reason, Section
@@ -17,6 +15,7 @@ from server.payments.ledger import add_entry
 from server.payments.models import EntryKind, Method
 from server.payments.money import major, minor, with_currency
 from server.quality.service import get_person
+from server.recruitment.listings import find_listing
 from server.staff.access import Managing
 from server.studies.status import JobStatus, job_status
 from server.web import RowId, RowIdField
@@ -74,7 +73,7 @@ class Finding(Section):
 def get_pay(access: Managing) -> PayStatus:
     """The ledger's totals, the hourly rate, and what each method would pay now."""
     with access.read() as (session, study):
-        accounts = list_accounts(session, study)
+        accounts, listing = list_accounts(session, study), find_listing(session, study)
         hourly = rates.hourly_pay(accounts, study.design.minimum_hourly)
         paying = (JobKind.APPROVE, JobKind.BONUS)
         return PayStatus(
@@ -86,7 +85,7 @@ def get_pay(access: Managing) -> PayStatus:
             hourly=hourly.rate if hourly else None,
             minimum_hourly=study.design.minimum_hourly,
             top_up=hourly.top_up_total if hourly else 0,
-            due={method: _due_list(service.list_due(session, study, method)) for method in Method},
+            due={way: _due_list(service.due_among(accounts, listing, way)) for way in Method},
             unknown=[
                 UnknownPayment(
                     id=p.id,
@@ -123,9 +122,7 @@ def bonus_file(access: Managing) -> Response:
         )
         for d in due
     ]
-    text = io.StringIO()
-    write_csv(pd.DataFrame(rows, columns=["id", "amount"]), text)
-    return download(text.getvalue().partition("\n")[2].encode(), "bonuses.csv", "text/csv")
+    return download("".join(csv_lines(rows)).encode(), "bonuses.csv", "text/csv")
 
 
 @api.post("/pay/top-up")

@@ -14,7 +14,7 @@ from server.payments.money import with_currency
 from server.payments.sending import mark_paid
 from server.reading.models import Reader
 from server.recruitment.listings import find_listing
-from server.recruitment.models import GONE, UNPUBLISHED, Status
+from server.recruitment.models import GONE, UNPUBLISHED, Listing, Status
 from server.studies.models import Study
 
 ROWS_A_JOB = 200  # the most that Prolific advises in one bonus payment
@@ -29,23 +29,28 @@ class Due:
 def list_due(
     session: Session, study: Study, method: Method, reader_id: int | None = None
 ) -> list[Due]:
-    """Naming one reader is a person's decision, so it also covers one who did not finish here."""
-    listing = find_listing(session, study)
-    listed = listing is not None and listing.status != UNPUBLISHED
     accounts = list_accounts(session, study, reader_id)
+    return due_among(accounts, find_listing(session, study), method, named=reader_id is not None)
+
+
+def due_among(
+    accounts: list[Account], listing: Listing | None, method: Method, *, named: bool = False
+) -> list[Due]:
+    """Naming one reader is a person's decision, so it also covers one who did not finish here."""
+    listed = listing is not None and listing.status != UNPUBLISHED
     accounts = [account for account in accounts if not account.reader.pay_refused_reason]
     if method == Method.REWARD:
         chosen = [
             account
             for account in accounts
-            if account.approvable or (reader_id and _awaits_review(account))
+            if account.approvable or (named and _awaits_review(account))
         ]
         return [Due(account, listing.reward) for account in chosen] if listing else []
     if method == Method.BONUS:
         accounts = [a for a in accounts if a.identity.submission and _reward_is_settled(a)]
     elif listed:
         # Those whom Prolific can pay are paid there, or its reward would pay them a second time.
-        accounts = [a for a in accounts if _reward_is_settled(a) or (reader_id and a.absent_there)]
+        accounts = [a for a in accounts if _reward_is_settled(a) or (named and a.absent_there)]
     return [Due(account, account.owed) for account in accounts if account.owed]
 
 

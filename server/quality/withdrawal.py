@@ -11,6 +11,7 @@ from server.reading.models import Assignment, Forecast, Reader, VisitState
 from server.reading.places import give_back
 from server.reading.service import lock_visits
 from server.recruitment.service import forget
+from server.reports.models import StoredReport
 from server.staff.audit import record
 from server.studies.models import Item, Question
 
@@ -22,7 +23,7 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
         return
     for visit in visits:
         credit_visit(session, visit)
-        visit.state = VisitState.WITHDRAWN
+        visit.state, visit.address = VisitState.WITHDRAWN, None
     reader.withdrawn_at, reader.qualification = now(), None
     forget(session, reader)
     session.flush()  # the triggers look for withdrawn_at
@@ -42,6 +43,7 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
         # A verdict holds the answer's words.
         delete(Verdict).where(Verdict.question_id.in_(questions), ~still_given.exists()),
         delete(ProbeResult).where(ProbeResult.assignment_id.in_(tasks)),
+        delete(StoredReport).filter_by(study_id=reader.study_id),
         delete(Note).filter_by(reader_id=reader.id),
         delete(Assignment).filter_by(reader_id=reader.id),
     ):

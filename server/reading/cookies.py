@@ -4,26 +4,38 @@ from fastapi import Request, Response
 from sqlalchemy.orm import Session
 
 from analysis.errors import InputError
+from server.columns import new_token
 from server.database import Database
 from server.reading import service
-from server.reading.models import Assignment, Visit
+from server.reading.crowding import address_key
+from server.reading.models import Assignment, Client, Visit
 from server.reading.tasks import find_shown_task
 from server.studies.service import get_study_by_slug
 from server.web import TOKEN, check_form_token, set_cookie, token_cookie
 
 COOKIE = "hedgerow_visit"
+# An id in a link is no secret, so it only lets someone carry on. To see an answer, or to erase
+# them all, takes the browser that gave them.
+BROWSER_COOKIE = "hedgerow_browser"
 COOKIE_SECONDS = 30 * 24 * 3600
 
 
-def remember_visit(response: Response, database: Database, visit: Visit) -> Response:
-    set_cookie(response, database, COOKIE, visit.token, visit.reader.study.path, COOKIE_SECONDS)
+def remember_visit(request: Request, response: Response, visit: Visit) -> Response:
+    database: Database = request.app.state.database
+    browser = token_cookie(request, BROWSER_COOKIE) or new_token()
+    for name, token in ((COOKIE, visit.token), (BROWSER_COOKIE, browser)):
+        set_cookie(response, database, name, token, visit.reader.study.path, COOKIE_SECONDS)
     return response
 
 
 def find_visit(request: Request, session: Session, slug: str, lock: bool = False) -> Visit | None:
     token = token_cookie(request, COOKIE)
     visit = service.find_visit(session, token, lock=lock) if token else None
-    return visit if visit and visit.reader.study.slug == slug else None
+    if visit is None or visit.reader.study.slug != slug:
+        return None
+    address = address_key(slug, request.client.host if request.client else "")
+    visit.client = Client(token_cookie(request, BROWSER_COOKIE), address)
+    return visit
 
 
 def get_visit(request: Request, session: Session, slug: str, lock: bool = False) -> Visit:

@@ -1,6 +1,6 @@
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     CheckConstraint,
@@ -8,11 +8,10 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     UniqueConstraint,
-    text,
 )
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from server.columns import Base, CreatedAt, Id, new_token, one_of
+from server.columns import Base, CreatedAt, Id, new_token, one_of, only_where
 from server.studies.models import Item, Study
 
 
@@ -57,6 +56,13 @@ class VisitState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
+class Client(NamedTuple):
+    """Where a request comes from."""
+
+    browser: str | None = None
+    address: str | None = None
+
+
 class Visit(Base):
     __tablename__ = "visits"
     __table_args__ = (
@@ -82,8 +88,16 @@ class Visit(Base):
     started_at: Mapped[datetime | None]  # when they went on to the tasks
     expires_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    browser: Mapped[str | None]  # the one that consented
+    address: Mapped[str | None]  # a hash, and only while it holds places
 
     reader: Mapped[Reader] = relationship(lazy="joined", innerjoin=True)
+
+    client = Client()  # of the request in hand; not stored
+
+    @property
+    def in_own_browser(self) -> bool:
+        return self.browser == self.client.browser
 
 
 class TaskKind(StrEnum):
@@ -135,6 +149,7 @@ class Assignment(Base):
     shown_at: Mapped[datetime | None]
     # Answered and locked; the reader has yet to see the feedback, or to grade themselves.
     in_review: Mapped[bool] = mapped_column(default=False)
+    browser: Mapped[str | None]  # the one that answered: no other is shown the answer
 
     item: Mapped[Item | None] = relationship()
 
@@ -155,8 +170,7 @@ class Place(Base):
             "uq_places_one_per_assignment",
             "assignment_id",
             unique=True,
-            sqlite_where=text("assignment_id IS NOT NULL"),
-            postgresql_where=text("assignment_id IS NOT NULL"),
+            **only_where("assignment_id IS NOT NULL"),
         ),
         Index(
             "ix_places_free",
@@ -164,8 +178,7 @@ class Place(Base):
             "rehearsal",
             "policy_id",
             "rank",
-            sqlite_where=text("assignment_id IS NULL"),
-            postgresql_where=text("assignment_id IS NULL"),
+            **only_where("assignment_id IS NULL"),
         ),
     )
 

@@ -13,12 +13,14 @@ from sqlalchemy.orm import Session
 from server.quality.models import ProbeResult
 from server.quality.probing import training_step, tries_failed
 from server.quality.rules import Probe
+from server.reading.cycle import Found
 from server.reading.forms import LONGEST_ANSWER
 from server.reading.models import TRAINING, Assignment, Forecast, ReaderKind, Visit, VisitState
 from server.reading.places import Shortage, find_shortage
 from server.reading.service import may_visit_again
 from server.reading.tasks import current_task, progress, skips_left
 from server.recruitment.exits import Outcome, way_out
+from server.studies.models import parse_design
 from server.web import form_token, page
 
 ANSWERS_SHOWN = 5
@@ -50,7 +52,7 @@ def current_page(session: Session, visit: Visit, *, returning: bool = False) -> 
         if task.in_review:
             return _review_page(session, visit, task)
         return task_page(session, visit, task, {}, {})
-    shortage = find_shortage(session, visit.reader)
+    shortage = find_shortage(session, visit.reader, visit.client.address)
     if visit.state == VisitState.ARRIVED and shortage is None:
         return reader_page("consent", visit)
     return leaving("unavailable", "no_tasks", shortage=shortage or Shortage.HELD)
@@ -71,6 +73,30 @@ def task_page(
     )
 
 
+def usual_task_page(slug: str, token: str, task: Found) -> Response:
+    """What `task_page` gives, from one row."""
+    design = parse_design(task.design)
+    return page(
+        "reader/task.html",
+        path=f"/s/{slug}",
+        design=design,
+        csrf=form_token(token),
+        may_leave=True,
+        preview_of=task.study_id if task.kind == ReaderKind.PREVIEW else None,
+        task=task.token,
+        paragraph=task.paragraph,
+        question=task.text,
+        options=task.options,
+        label="Task",
+        number=task.answered + 1,
+        total=task.answered + task.held,
+        skips_left=max(0, design.skips_per_visit - task.skipped),
+        longest_answer=LONGEST_ANSWER,
+        typed={},
+        errors={},
+    )
+
+
 def reader_page(name: str, visit: Visit, status: int = 200, **context: Any) -> Response:
     study = visit.reader.study
     return page(
@@ -88,6 +114,8 @@ def reader_page(name: str, visit: Visit, status: int = 200, **context: Any) -> R
 def _review_page(session: Session, visit: Visit, task: Assignment) -> Response:
     """The forecast is locked by now, so the right answer may be shown."""
     context = _task_context(session, visit, task)
+    if task.browser != visit.client.browser:
+        return reader_page("answered_elsewhere", visit, **context)
     if task.item:
         given = session.scalar(select(Forecast.answer).filter_by(assignment_id=task.id))
         accepted = task.item.question.answers[:ANSWERS_SHOWN]

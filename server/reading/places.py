@@ -7,7 +7,7 @@ so turn people away from free places. A visit reserves once, so the queue is sho
 
 import random
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import Select, delete, func, select, update
@@ -17,6 +17,7 @@ from server.columns import now
 from server.payments.ledger import credit_visit
 from server.quality.probing import missing_checks
 from server.reading.balance import FreePlace, choose_places
+from server.reading.crowding import crowding_visits
 from server.reading.models import (
     CHECKS,
     Assignment,
@@ -29,6 +30,7 @@ from server.reading.models import (
     VisitState,
 )
 from server.recruitment.models import GONE, Identity
+from server.studies.design import Design
 from server.studies.models import Batch, BatchState, Item, Policy
 from server.studies.service import lock_study
 
@@ -65,7 +67,8 @@ def reserve(session: Session, visit: Visit) -> None:
             task.state, task.shown_at = AssignmentState.HELD, now()
             wanted -= task.kind == TaskKind.ITEM
 
-    free = _free_places(session, reader, wanted) if wanted > 0 else ()
+    visit.address = visit.client.address
+    free = _free_or_freed(session, visit, wanted) if wanted > 0 else []
     holders = {
         place.id: Assignment(
             visit_id=visit.id,
@@ -100,7 +103,11 @@ def lock_places(session: Session, reader: Reader) -> None:
 
 
 def extend_hold(visit: Visit) -> None:
-    visit.expires_at = now() + timedelta(minutes=visit.reader.study.design.minutes_held)
+    visit.expires_at = hold_until(visit.reader.study.design)
+
+
+def hold_until(design: Design) -> datetime:
+    return now() + timedelta(minutes=design.minutes_held)
 
 
 def retake_place(session: Session, assignment: Assignment, reader: Reader) -> bool:
@@ -130,11 +137,11 @@ def release_visit(session: Session, visit: Visit) -> None:
     # A task that was never shown leaves no trace, so its question can be offered again.
     session.execute(delete(Assignment).where(*held, Assignment.shown_at.is_(None)))
     session.execute(update(Assignment).where(*held).values(state=AssignmentState.RELEASED))
-    visit.state = VisitState.WAITING
+    visit.state, visit.address = VisitState.WAITING, None
     credit_visit(session, visit)
 
 
-def find_shortage(session: Session, reader: Reader) -> Shortage | None:
+def find_shortage(session: Session, reader: Reader, address: str | None = None) -> Shortage | None:
     """Why this reader could get no task now, or None if they could. Reads only."""
     if _is_shut_out(session, reader):
         return Shortage.NOT_ELIGIBLE
@@ -153,7 +160,9 @@ def find_shortage(session: Session, reader: Reader) -> Shortage | None:
     if session.scalar(select(held.where(Visit.expires_at <= now()).exists())):
         return None
     if session.scalar(select(held.exists())):
-        return Shortage.HELD
+        crowding = crowding_visits(session, reader, address)
+        yields = crowding is not None and session.scalar(select(crowding.exists()))
+        return None if yields else Shortage.HELD
     if session.scalar(select(pool.where(Place.assignment_id.is_(None)).exists())):
         return Shortage.NOT_ELIGIBLE
     states = {batch.state for batch in reader.study.batches}
@@ -194,6 +203,19 @@ def _tasks_by_policy(session: Session, reader: Reader) -> dict[int, int]:
         .group_by(Item.policy_id)
     )
     return dict(counts.all())
+
+
+def _free_or_freed(session: Session, visit: Visit, wanted: int) -> list[FreePlace]:
+    reader = visit.reader
+    free = list(_free_places(session, reader, wanted))
+    if free or reader.kind != ReaderKind.HUMAN:
+        return free
+    crowding = crowding_visits(session, reader, visit.address)
+    if crowding is not None:
+        oldest = crowding.limit(1).with_for_update(of=Visit, skip_locked=True)
+        if other := session.scalar(oldest):
+            release_visit(session, other)
+    return list(_free_places(session, reader, wanted))
 
 
 def _free_places(session: Session, reader: Reader, wanted: int) -> Iterator[FreePlace]:

@@ -3,21 +3,34 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from analysis.errors import InputError
+from server.database import OUTAGES, Database, log_outage
 from server.quality.models import NoteKind
 from server.quality.service import add_note
 from server.quality.withdrawal import withdraw
-from server.reading import service
-from server.reading.cookies import find_visit, get_sender, get_task, get_visit, remember_visit
+from server.reading import cycle, service
+from server.reading.cookies import (
+    BROWSER_COOKIE,
+    COOKIE,
+    find_visit,
+    get_sender,
+    get_task,
+    get_visit,
+    remember_visit,
+)
 from server.reading.forms import FormError, parse_response, with_signals
 from server.reading.models import ReaderKind, VisitState
-from server.reading.pages import current_page, reader_page, task_page
+from server.reading.pages import current_page, reader_page, task_page, usual_task_page
 from server.recruitment.arrivals import Arrival, anonymous_arrival, may_type_id, read_arrival
 from server.recruitment.service import identify, new_reader
 from server.studies.models import Study
 from server.studies.service import get_study_by_slug
-from server.web import Db, page, redirect, refuse_other_sites
+from server.web import Db, check_form_token, page, redirect, refuse_other_sites, token_cookie
+
+SENT = ("csrf", "task", "answer", "confidence", "no_answer", "pasted", "away")
+WITHDRAWAL_ASKED = "They ask to withdraw, but not from the browser in which they consented."
 
 Field = Annotated[str, Form()]
 pages = APIRouter(prefix="/s/{slug}")
@@ -33,7 +46,7 @@ def arrive(request: Request, database: Db, slug: str) -> Response:
         with database.write() as session:
             reader = new_reader(session, get_study_by_slug(session, slug), ReaderKind.SCRIPTED)
             visit = service.return_to(session, reader)
-        return remember_visit(redirect(f"{study.path}/next"), database, visit)
+        return remember_visit(request, redirect(f"{study.path}/next"), visit)
 
     arrival = read_arrival(database, study, request.query_params, returning=returning)
     if arrival is None and not returning:
@@ -58,6 +71,10 @@ def arrive_by_typed_id(
 
 @pages.get("/next")
 def show_next(request: Request, database: Db, slug: str, again: bool = False) -> Response:
+    if slug.isalnum() and (token := token_cookie(request, COOKIE)):
+        with database.glance() as connection:
+            if task := cycle.usual_task(connection, slug, token):
+                return usual_task_page(slug, token, task)
     with database.read() as session:
         visit = get_visit(request, session, slug)
         if visit.state != VisitState.WAITING:
@@ -86,29 +103,41 @@ def start(request: Request, database: Db, slug: str, csrf: Field = "") -> Respon
 
 
 @pages.post("/answer")
-def answer(
-    request: Request,
-    database: Db,
-    slug: str,
-    csrf: Field = "",
-    task: Field = "",
-    answer: Field = "",
-    confidence: Field = "",
-    no_answer: Field = "",
-    pasted: Field = "",
-    away: Field = "",
-) -> Response:
+async def answer(request: Request, database: Db, slug: str) -> Response:
+    # Read by hand, since declaring seven fields costs more than storing the forecast.
+    form = await request.form()
+    sent = {name: value if isinstance(value := form.get(name), str) else "" for name in SENT}
+    try:
+        return await run_in_threadpool(_take_answer, request, database, slug, sent)
+    except OUTAGES as error:
+        log_outage(error)
+        return page("reader/not_saved.html", 503, action=request.url.path, sent=sent)
+
+
+def _take_answer(request: Request, database: Database, slug: str, sent: dict[str, str]) -> Response:
+    onward, response, problems = redirect(f"/s/{slug}/next"), None, {}
+    try:
+        typed = parse_response(
+            sent["answer"], sent["confidence"], no_answer=bool(sent["no_answer"])
+        )
+        response = with_signals(typed, sent["pasted"], sent["away"])
+    except FormError as error:
+        problems = error.problems
+    if response and slug.isalnum() and (token := token_cookie(request, COOKIE)):
+        check_form_token(token, sent["csrf"])
+        browser = token_cookie(request, BROWSER_COOKIE)
+        with database.write_rows() as connection:
+            stored = cycle.submit_usual(connection, slug, token, sent["task"], response, browser)
+        if stored:
+            return onward
     with database.write() as session:
-        visit = get_sender(request, session, slug, csrf)
-        assignment = get_task(session, visit, task)
-        if assignment.state in service.UNANSWERED:
-            try:
-                response = parse_response(answer, confidence, no_answer=bool(no_answer))
-            except FormError as error:
-                typed = {"answer": answer, "confidence": confidence, "pasted": pasted, "away": away}
-                return task_page(session, visit, assignment, typed, error.problems)
-            service.submit(session, visit, assignment, with_signals(response, pasted, away))
-    return redirect(f"/s/{slug}/next")
+        visit = get_sender(request, session, slug, sent["csrf"])
+        task = get_task(session, visit, sent["task"])
+        if response:
+            service.submit(session, visit, task, response)
+        elif task.state in service.UNANSWERED:
+            return task_page(session, visit, task, sent, problems)
+    return onward
 
 
 @pages.post("/review")
@@ -139,7 +168,8 @@ def skip(
 @pages.get("/contact")
 def contact_page(request: Request, database: Db, slug: str, sent: bool = False) -> Response:
     with database.read() as session:
-        return reader_page("contact", get_visit(request, session, slug), sent=sent)
+        visit = get_visit(request, session, slug)
+        return reader_page("contact", visit, sent=sent, at_once=visit.in_own_browser)
 
 
 @pages.post("/comment")
@@ -158,8 +188,12 @@ def withdraw_self(
     if not sure:
         raise InputError("Nothing was erased. To withdraw, go back and tick the box first.")
     with database.write() as session:
-        withdraw(session, get_sender(request, session, slug, csrf).reader, "the reader")
-    return redirect(f"/s/{slug}/next")
+        visit = get_sender(request, session, slug, csrf)
+        if at_once := visit.in_own_browser:
+            withdraw(session, visit.reader, "the reader")
+        else:
+            add_note(session, visit.reader, NoteKind.COMMENT, WITHDRAWAL_ASKED)
+    return redirect(f"/s/{slug}/next" if at_once else f"/s/{slug}/contact?sent=1")
 
 
 def _admit(request: Request, database: Db, slug: str, arrival: Arrival | None) -> Response:
@@ -172,7 +206,7 @@ def _admit(request: Request, database: Db, slug: str, arrival: Arrival | None) -
             reader = get_visit(request, session, slug).reader
         visit = service.return_to(session, reader)
     again = "?again=1" if visit.state == VisitState.FINISHED else ""
-    return remember_visit(redirect(f"{study.path}/next{again}"), database, visit)
+    return remember_visit(request, redirect(f"{study.path}/next{again}"), visit)
 
 
 def _ask_for_id(study: Study, errors: dict[str, str]) -> Response:

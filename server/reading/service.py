@@ -3,12 +3,15 @@
 Each step takes a visit that the caller has locked, and does nothing if it was done before.
 """
 
-from sqlalchemy import func, select
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
-from analysis.matching import match_answer, normalize
+from analysis.matching import Match, match_answer, normalize
 from server.columns import now
-from server.grading.service import add_graded, add_own_grade
+from server.grading.service import add_graded, add_own_grade, answer_key
 from server.payments.ledger import credit_visit
 from server.quality import probing
 from server.reading import places
@@ -23,7 +26,7 @@ from server.reading.models import (
     VisitState,
 )
 from server.reading.tasks import current_task, progress, skips_left
-from server.studies.models import Item
+from server.studies.models import Item, Question
 from server.studies.service import lock_study
 
 UNANSWERED = (AssignmentState.HELD, AssignmentState.RELEASED)
@@ -80,6 +83,7 @@ def answer_consent(session: Session, visit: Visit, *, agreed: bool) -> None:
         visit.state = VisitState.DECLINED
         return
     visit.state, visit.consented_at = VisitState.TRAINING, now()
+    visit.browser = visit.client.browser
     visit.design_version = visit.reader.study.design_version
     trained = select(Visit.id).where(
         Visit.reader_id == visit.reader_id, Visit.qualified_at.is_not(None)
@@ -115,7 +119,7 @@ def submit(session: Session, visit: Visit, task: Assignment, response: Response)
         failed = task.kind == TaskKind.QUALIFICATION and probing.tries_failed(session, task)
         if failed >= probing.TRIES:
             visit.state = VisitState.NOT_QUALIFIED
-    task.state = AssignmentState.ANSWERED
+    task.state, task.browser = AssignmentState.ANSWERED, visit.client.browser
     # Checks are reviewed too, or the missing page would give them away.
     graded_by_reader = design.self_grading and visit.started_at and response.confidence is not None
     task.in_review = task.kind == TaskKind.PRACTICE or bool(graded_by_reader)
@@ -131,7 +135,7 @@ def review(session: Session, visit: Visit, task: Assignment, *, correct: bool | 
     """Leave a practice task's feedback, or grade one's own locked answer."""
     if task.in_review:
         task.in_review = False
-        if task.item and correct is not None:
+        if task.item and correct is not None and task.browser == visit.client.browser:
             add_own_grade(session, task.id, correct=correct)
         move_on(session, visit)
 
@@ -170,10 +174,10 @@ def move_on(session: Session, visit: Visit) -> None:
         if visit.started_at and not task.shown_at:
             task.shown_at = now()
     elif progress(session, visit).answered:
-        visit.state, visit.finished_at = VisitState.FINISHED, now()
+        visit.state, visit.finished_at, visit.address = VisitState.FINISHED, now(), None
         credit_visit(session, visit)
     else:
-        visit.state = VisitState.WAITING
+        visit.state, visit.address = VisitState.WAITING, None
 
 
 def _qualify(session: Session, visit: Visit) -> None:
@@ -190,24 +194,33 @@ def _store_forecast(
     if task.state == AssignmentState.RELEASED:
         places.lock_places(session, visit.reader)
         places.retake_place(session, task, visit.reader)  # with none free, it is surplus
-    question = item.question
+    values, match = judge(response, item.question, item.paragraph, task.shown_at)
+    forecast = Forecast(item_id=item.id, reader_id=visit.reader_id, assignment_id=task.id, **values)
+    forecast.design_version = visit.design_version or 1
+    add_graded(session, forecast, match)
+
+
+def judge(
+    response: Response,
+    question: Question | Row[*tuple[Any, ...]],
+    paragraph: str,
+    shown_at: datetime | None,
+) -> tuple[dict[str, Any], Match]:
+    """The columns of a forecast that follow from the response, and its automatic grade."""
     match = match_answer(response.answer, question.answers, question.text)
-    text = normalize(" ".join([item.paragraph, *question.options]))
-    forecast = Forecast(
-        item_id=item.id,
-        reader_id=visit.reader_id,
-        assignment_id=task.id,
-        answer=response.answer,
-        confidence=response.confidence,
-        no_answer=response.confidence is None,
-        seconds=round((now() - task.shown_at).total_seconds(), 1) if task.shown_at else None,
-        pasted=response.pasted,
-        seconds_away=response.seconds_away,
+    text = normalize(" ".join([paragraph, *question.options]))
+    values = {
+        "answer": response.answer,
+        "answer_key": answer_key(response.answer),
+        "confidence": response.confidence,
+        "no_answer": response.confidence is None,
+        "seconds": round((now() - shown_at).total_seconds(), 1) if shown_at else None,
+        "pasted": response.pasted,
+        "seconds_away": response.seconds_away,
         # A right answer also counts as there if the paragraph has it under another name.
-        in_paragraph=any(
+        "in_paragraph": any(
             normalize(words) in text
             for words in [response.answer, *(question.answers if match.correct else ())]
         ),
-        design_version=visit.design_version,
-    )
-    add_graded(session, forecast, match)
+    }
+    return values, match

@@ -31,4 +31,4 @@ def preview_as_reader(access: Managing) -> Response:
         if find_shortage(session, reader):
             raise ConflictError("There is nothing to preview: add paragraphs, or wait for them.")
         visit = return_to(session, reader)
-    return remember_visit(redirect(f"{study.path}/next"), access.database, visit)
+    return remember_visit(access.actor.request, redirect(f"{study.path}/next"), visit)

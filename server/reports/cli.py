@@ -11,9 +11,10 @@ app = typer.Typer()
 def export(name: StudyName) -> None:
     """Print a study's graded forecasts as CSV, under pseudonyms."""
     from server.database import open_database
-    from server.reports.service import as_csv, forecast_table
+    from server.reports.table import export_lines
     from server.studies.service import get_study_by_name
 
-    with open_database().read() as session:
-        table = forecast_table(session, get_study_by_name(session, name))
-    sys.stdout.buffer.write(as_csv(table).encode())
+    database = open_database()
+    with database.read() as session:
+        study_id = get_study_by_name(session, name).id
+    sys.stdout.buffer.writelines(map(str.encode, export_lines(database.settings, study_id)))

@@ -1,97 +1,132 @@
-"""Reads a study into the forecast table that the export, the page and `analyze` all share."""
+"""Keeps each study's latest report, and decides who builds the next."""
 
-import io
+from dataclasses import dataclass
+from datetime import timedelta
+from importlib.metadata import version
 
-import pandas as pd
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from analysis.tables import write_csv
-from server.grading.service import AUTO_GRADE, OWN_GRADE, AutoGrade, OwnGrade, staff_verdict
-from server.reading.models import Assignment, Forecast, Place, Reader, ReaderKind
-from server.studies.models import Batch, Item, Policy, Question, Study
+from server.aside import run_aside
+from server.columns import now
+from server.database import Database
+from server.errors import ConflictError
+from server.grading.models import Grade
+from server.jobs.models import Job, JobKind, JobState
+from server.jobs.results import Results
+from server.jobs.service import list_jobs, queue_job
+from server.reading.models import Forecast, Reader, ReaderKind
+from server.reports.models import StoredReport
+from server.reports.table import forecast_table
+from server.settings import Settings
+from server.staff.models import AuditEntry
+from server.studies.service import get_study, lock_study
 
-COLUMNS = [
-    "policy",
-    "question_id",
-    "reader",
-    "reader_kind",
-    "answer",
-    "confidence",
-    "correct",
-    "no_answer",
-    "item_id",
-    "batch",
-    "topic",
-    "grade_source",
-    "doubtful",
-    "surplus",
-    "excluded",
-    "position",
-    "seconds",
-    "inclusion_probability",
-    "design_version",
-    "reader_order",
-]
+LARGEST_AT_ONCE = 20_000  # forecasts; beyond this the worker builds the report
+# While readers keep answering, a large report is out of date as soon as it is built.
+GOOD_FOR = timedelta(minutes=1)
 
 
-def forecast_table(session: Session, study: Study) -> pd.DataFrame:
-    order = {name: n for n, name in enumerate(study.design.simulated_readers, 1)}
-    verdict = staff_verdict()
-    source = case((verdict.is_not(None), "staff"), (OwnGrade.id.is_not(None), "self"), else_="auto")
-    unsettled = AutoGrade.doubtful | func.coalesce(OwnGrade.correct != AutoGrade.correct, False)
-    placeless = Assignment.id.is_not(None) & Place.id.is_(None)
-    withdrawn = "paragraph withdrawn: " + Item.withdrawn_reason
-    result = session.execute(
-        select(
-            Policy.name.label("policy"),
-            Question.key.label("question_id"),
-            Reader.name.label("reader"),
-            Reader.kind.label("reader_kind"),
-            Forecast.answer,
-            Forecast.confidence,
-            func.coalesce(verdict, OwnGrade.correct, AutoGrade.correct).label("correct"),
-            Forecast.no_answer,
-            Forecast.item_id,
-            Batch.number.label("batch"),
-            Question.topic,
-            source.label("grade_source"),
-            (unsettled & verdict.is_(None)).label("doubtful"),
-            (placeless & Reader.excluded_reason.is_(None)).label("surplus"),
-            func.coalesce(Reader.excluded_reason, withdrawn, "").label("excluded"),
-            Assignment.position,
-            Forecast.seconds,
-            Item.inclusion_probability,
-            Forecast.design_version,
-        )
-        .select_from(Forecast)
-        .join(Reader, Reader.id == Forecast.reader_id)
-        .join(Item, Item.id == Forecast.item_id)
-        .join(Batch, Batch.id == Item.batch_id)
-        .join(Policy, Policy.id == Item.policy_id)
-        .join(Question, Question.id == Item.question_id)
-        .join(AutoGrade, AUTO_GRADE)
-        .outerjoin(OwnGrade, OWN_GRADE)
-        .outerjoin(Assignment, Assignment.id == Forecast.assignment_id)
-        .outerjoin(Place, Place.assignment_id == Forecast.assignment_id)
-        .where(Reader.study_id == study.id, Reader.kind != ReaderKind.PREVIEW)
-        .where((Reader.kind != ReaderKind.SIMULATED) | Reader.name.in_(order))
-        .order_by(Forecast.id)
+class NoForecastsError(ConflictError):
+    pass
+
+
+@dataclass(frozen=True)
+class Sources:
+    forecasts: int
+    decisions: str  # changes with every exclusion, verdict or withdrawal, and with an upgrade
+    readings: str  # changes with every forecast and every reader's own grade
+
+
+def get_report(database: Database, study_id: int, *, include_excluded: bool) -> StoredReport | None:
+    """None while the worker is building it."""
+    with database.read() as session:
+        sources = _sources(session, study_id)
+        stored = session.get(StoredReport, (study_id, include_excluded))
+    if not sources.forecasts:
+        raise NoForecastsError("The study has no forecasts yet.")
+    large = sources.forecasts > LARGEST_AT_ONCE
+    if stored and stored.decisions == sources.decisions:
+        recent = stored.created_at > now() - GOOD_FOR
+        if stored.readings == sources.readings or (large and recent):
+            return stored
+    if large:
+        _queue_report(database, study_id, include_excluded)
+        return None
+    built = run_aside(_build, database.settings, study_id, include_excluded)
+    with database.write() as session:
+        return _store(session, built)
+
+
+def report_step(database: Database, job: Job) -> Results | None:
+    if job.cursor:
+        return None
+    built = _build(database.settings, job.study_id, job.parameters["include_excluded"])
+    return Results(1, [], lambda session, _: int(bool(_store(session, built))))
+
+
+def _queue_report(database: Database, study_id: int, include_excluded: bool) -> None:
+    wanted = {"include_excluded": include_excluded}
+    with database.write() as session:
+        lock_study(session, study_id)
+        for job in list_jobs(session, study_id):
+            if (job.kind, job.parameters) != (JobKind.REPORT, wanted):
+                continue
+            if job.active:
+                return
+            if job.state == JobState.FAILED and job.updated_at > now() - GOOD_FOR:
+                raise ConflictError(f"The report failed; try again in a minute. {job.error}")
+            session.delete(job)
+        study = get_study(session, study_id)
+        queue_job(session, study, JobKind.REPORT, total=1, include_excluded=include_excluded)
+
+
+def _sources(session: Session, study_id: int) -> Sources:
+    ours = (Reader.study_id == study_id, Reader.kind != ReaderKind.PREVIEW)
+    forecasts = select(func.count()).select_from(Forecast).join(Reader).where(*ours)
+    people = forecasts.where(Reader.kind != ReaderKind.SIMULATED)
+    logged = select(func.count()).select_from(AuditEntry).filter_by(study_id=study_id)
+    count = session.scalar(forecasts) or 0
+    grades = session.scalar(people.join(Grade, Grade.forecast_id == Forecast.id))
+    return Sources(count, f"{version('hedgerow')}:{session.scalar(logged)}", f"{count}:{grades}")
+
+
+def _store(session: Session, built: StoredReport) -> StoredReport:
+    lock_study(session, built.study_id)
+    built.created_at = now()
+    # A reader may have withdrawn meanwhile, and their answers must not come back.
+    if _sources(session, built.study_id).decisions == built.decisions:
+        session.merge(built)
+    return built
+
+
+def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredReport:
+    from analysis import report
+    from analysis.html import render_html
+
+    database = Database(settings)
+    with database.read() as session:
+        study, sources = get_study(session, study_id), _sources(session, study_id)
+        table = forecast_table(session, study)
+    database.engine.dispose()
+    here, title = f"/staff/studies/{study_id}", study.name
+    query = "?include_excluded=true" if include_excluded else ""
+    links = [
+        ("Back", f"{here}/report/back"),
+        ("Forecasts (CSV)", f"{here}/forecasts.csv"),
+        ("Report (JSON)", f"{here}/report.json{query}"),
+    ]
+    if include_excluded:
+        title += ", with nothing left out"
+        links.append(("Apply the exclusions", f"{here}/report"))
+    elif (table["excluded"] != "").any() or table["surplus"].any():
+        links.append(("Full report with nothing left out", f"{here}/report?include_excluded=true"))
+    result = report.analyze(table, report.Settings(include_excluded=include_excluded))
+    return StoredReport(
+        study_id=study_id,
+        include_excluded=include_excluded,
+        decisions=sources.decisions,
+        readings=sources.readings,
+        html=render_html(result, title=title, links=links),
+        json=result.to_json(),
     )
-    table = pd.DataFrame(result.all(), columns=list(result.keys()))
-    simulated = table["reader_kind"] == ReaderKind.SIMULATED
-    table["reader_order"] = table["reader"].map(order).where(simulated)
-    table["topic"] = table["topic"].fillna("")
-    types = (
-        dict.fromkeys(["correct", "no_answer", "doubtful", "surplus"], "int64")
-        | dict.fromkeys(["position", "reader_order"], "Int64")
-        | dict.fromkeys(["confidence", "seconds", "inclusion_probability"], "float64")
-    )
-    table = table.astype(types).sort_values("reader_order", kind="stable", ignore_index=True)
-    return table[COLUMNS]
-
-
-def as_csv(table: pd.DataFrame) -> str:
-    text = io.StringIO()
-    write_csv(table, text)
-    return text.getvalue()

@@ -1,10 +1,15 @@
 """Members, their passwords, and their links, sessions and API tokens."""
 
 import hashlib
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
 
+from fastapi import HTTPException
 from pwdlib import PasswordHash
+from pwdlib.hashers.argon2 import Argon2Hasher
 from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
@@ -23,7 +28,9 @@ LIFETIMES = {
 SIGN_IN_TRIES = 5
 LOCK_OUT = timedelta(minutes=15)
 
-_passwords = PasswordHash.recommended()
+# OWASP's setting for little memory.
+_passwords = PasswordHash([Argon2Hasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)])
+_waiting_room, _one_hash = threading.Semaphore(6), threading.Lock()
 
 
 def find_by_name(session: Session, name: str) -> Member | None:
@@ -88,7 +95,20 @@ def revoke_all(session: Session, member: Member) -> None:
 
 
 def hash_password(password: str) -> str:
-    return _passwords.hash(password)
+    with _hashing():
+        return _passwords.hash(password)
+
+
+@contextmanager
+def _hashing() -> Iterator[None]:
+    """One at a time: a flood of sign-ins must not crowd readers out."""
+    if not _waiting_room.acquire(blocking=False):
+        raise HTTPException(429, "Too many people are signing in. Try again in a moment.")
+    try:
+        with _one_hash:
+            yield
+    finally:
+        _waiting_room.release()
 
 
 def end_other_sessions(session: Session, member_id: int, keep: str | None) -> None:
@@ -108,7 +128,10 @@ def check_password(database: Database, name: str, password: str) -> int | None:
             if member.failed_sign_ins >= SIGN_IN_TRIES:
                 member.locked_until, member.failed_sign_ins = now() + LOCK_OUT, 0
     # Always one hash, so that the time taken does not tell who is a member.
-    if not _passwords.verify(password, stored or _decoy()) or not member:
+    expected = stored or _decoy()
+    with _hashing():
+        right = _passwords.verify(password, expected)
+    if not right or not member:
         return None
     with database.write() as session:
         member = get_member(session, member.id)

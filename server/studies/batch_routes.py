@@ -7,16 +7,15 @@ from pydantic import Field
 
 from analysis.errors import InputError
 from pipeline.catalog import load_catalog
+from server.aside import run_aside
 from server.console.forms import Done, show
 from server.console.pages import study_page
-from server.fields import Line, Section
+from server.fields import Section
 from server.staff.access import Managing
 from server.studies import uploads
 from server.studies.batches import Action, change_batch, top_up
-from server.studies.files import Source
 from server.studies.models import Upload
 from server.studies.service import get_batch
-from server.studies.sources import Material, add_batch, choose_questions
 from server.web import RowId, RowIdField
 
 PREFIX = "/studies/{study_id}"
@@ -26,12 +25,8 @@ pages = APIRouter(prefix=PREFIX)
 file_api = APIRouter(prefix=PREFIX, tags=["batches"])
 
 
-class NewBatch(Section):
+class NewBatch(uploads.Choice):
     upload: RowIdField
-    policies: tuple[Line, ...] = Field((), description="For questions: who writes about them.")
-    split: Line | None = None
-    sample: int | None = Field(None, ge=1)
-    open: bool = Field(False, description="Open it to readers once it is written.")
 
 
 class TopUp(Section):
@@ -55,31 +50,18 @@ def use_starter(access: Managing) -> Done:
 def preview_upload(access: Managing, upload_id: RowId) -> uploads.Preview:
     """How an uploaded file reads."""
     with access.read() as (session, study):
-        upload = uploads.get_upload(session, study, upload_id)
-    return uploads.preview(upload, study)
+        return uploads.Preview(**uploads.get_upload(session, study, upload_id).preview)
 
 
 @api.post("/batches")
 def add_from_upload(access: Managing, new: NewBatch) -> Done:
     """Make a batch of an upload. Paragraphs are stored; questions start a job that writes them."""
     with access.read() as (session, study):
-        upload = uploads.get_upload(session, study, new.upload)
-    contents = uploads.read_upload(upload)
-    material = Material(paragraphs=contents.paragraphs)
-    if not contents.paragraphs:
-        if not new.policies:
-            raise InputError("Choose at least one policy to write the paragraphs.")
-        policies = tuple(dict.fromkeys(new.policies))
-        source = Source(
-            questions=upload.name, policies=policies, split=new.split, sample=new.sample
-        )
-        home = access.database.settings.home
-        material = choose_questions(contents.questions, source, study.design, home)
-    with access.change() as (session, study):
-        session.delete(uploads.get_upload(session, study, new.upload))
-        batch = add_batch(session, study, material, open_it=new.open)
-        access.record(session, f"Added batch {batch.number} ({batch.state}) from {upload.name}")
-    return Done(message=f"Batch {batch.number} is added.", id=batch.number, page=access.page)
+        uploads.get_upload(session, study, new.upload)
+    choice = uploads.Choice(**new.model_dump(exclude={"upload"}))
+    settings, actor = access.database.settings, access.actor.name
+    number = run_aside(uploads.add_as_batch, settings, access.study_id, new.upload, choice, actor)
+    return Done(message=f"Batch {number} is added.", id=number, page=access.page)
 
 
 @api.post("/batches/{number}/top-up")
@@ -118,14 +100,16 @@ def upload_form(
 @pages.get("/uploads/{upload_id}")
 def preview_page(access: Managing, upload_id: RowId) -> Response:
     policies = load_catalog(access.database.settings.home).policies
-    return study_page(
-        access, "preview", upload=preview_upload(access, upload_id), policies=policies
-    )
+    upload = preview_upload(access, upload_id)
+    return study_page(access, "preview", upload=upload, upload_id=upload_id, policies=policies)
 
 
 def _keep(access: Managing, upload: Upload) -> Done:
     upload.study_id = access.study_id
-    uploads.read_upload(upload)
+    uploads.check_size(upload)
+    with access.read() as (_, study):
+        design = study.design
+    upload.preview = run_aside(uploads.preview, upload, design).model_dump()
     with access.database.write() as session:
         uploads.keep_aside(session, upload)
     message = "The file reads well. Nothing is added to the study until you confirm."

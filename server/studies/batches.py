@@ -112,7 +112,8 @@ def _plan_batch(session: Session, batch: Batch, design: Design) -> list[ItemPlan
 
 def _new_batch(session: Session, study: Study, pairs: Iterable[tuple[str, str]]) -> Batch:
     lock_study(session, study.id)
-    if repeated := sorted(written_pairs(session, study.id).intersection(pairs)):
+    pairs = set(pairs)
+    if repeated := sorted(written_pairs(session, study.id) & pairs):
         question, policy = repeated[0]
         raise ConflictError(
             f"Study '{study.name}' already has a paragraph by '{policy}' for question "
@@ -120,6 +121,7 @@ def _new_batch(session: Session, study: Study, pairs: Iterable[tuple[str, str]])
         )
     earlier = session.scalar(select(func.count(Batch.id)).filter_by(study_id=study.id)) or 0
     batch = Batch(study=study, number=earlier + 1, seed=study.design.seed + earlier)
+    batch.questions = len({question for question, _ in pairs})
     session.add(batch)
     session.flush()
     return batch

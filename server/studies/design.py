@@ -4,7 +4,8 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from server.fields import Line, Section, Text, WebAddress
+from analysis.errors import InputError
+from server.fields import DEEPEST, Line, Section, Text, WebAddress
 from server.payments.money import minor
 from server.payments.rules import Pay
 from server.quality.rules import Quality
@@ -103,15 +104,17 @@ class Design(Section):
         return MINIMUM_HOURLY.get((self.recruitment.platform, self.pay.currency))
 
 
-def patched(design: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def patched(design: dict[str, Any], changes: dict[str, Any], depth: int = 1) -> dict[str, Any]:
     """A JSON merge patch (RFC 7396): sections merge, and null takes a key out."""
+    if depth > DEEPEST:
+        raise InputError(f"The design nests over {DEEPEST} levels deep.")
     merged = dict(design)
     for key, value in changes.items():
         if value is None:
             merged.pop(key, None)
         elif isinstance(value, dict):
             inner = merged.get(key)
-            merged[key] = patched(inner if isinstance(inner, dict) else {}, value)
+            merged[key] = patched(inner if isinstance(inner, dict) else {}, value, depth + 1)
         else:
             merged[key] = value
     return merged

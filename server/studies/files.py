@@ -8,7 +8,7 @@ import yaml
 from pydantic import Field, ValidationError, model_validator
 
 from analysis.errors import InputError
-from analysis.tables import read_text
+from analysis.text_files import read_text
 from server.fields import Line, Section, describe_problem
 from server.studies.design import Design
 

@@ -1,20 +1,18 @@
 """Browsing paragraphs, and withdrawing bad ones."""
 
-import json
-
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pipeline.paragraphs import Paragraph
+from server.aside import stream_aside
 from server.console.forms import Done
 from server.console.lists import PAGE_SIZE, Listed, Paged, count_rows, matching, paged
 from server.console.pages import download, study_page
 from server.errors import NotFoundError
 from server.fields import Reason
 from server.staff.access import Managing
-from server.studies.items import as_source
+from server.studies.items import paragraph_lines
 from server.studies.models import Item, Policy, Question, Study
 from server.web import RowId
 
@@ -43,7 +41,9 @@ def list_paragraphs(access: Managing, query: Listed) -> Paged[QuestionRow]:
         Item.question_id == Question.id,
         matching(query, Question.key, Question.text, Item.paragraph),
     )
-    questions = select(Question).filter_by(study_id=access.study_id).where(found.exists())
+    questions = select(Question).filter_by(study_id=access.study_id)
+    if query.words:
+        questions = questions.where(found.exists())
     with access.database.read() as session:
         shown = questions.order_by(Question.id).offset(query.offset).limit(PAGE_SIZE)
         rows = {
@@ -60,20 +60,8 @@ def list_paragraphs(access: Managing, query: Listed) -> Paged[QuestionRow]:
 @api.get("/paragraphs.jsonl", response_class=Response)
 def export_paragraphs(access: Managing) -> Response:
     """The paragraphs in use, with their provenance, as the study file names them."""
-    items = (
-        select(Item, Question, Policy.name)
-        .join(Question, Question.id == Item.question_id)
-        .join(Policy, Policy.id == Item.policy_id)
-        .where(Question.study_id == access.study_id, Item.withdrawn_reason.is_(None))
-        .order_by(Item.id)
-    )
-    with access.database.read() as session:
-        rows = (
-            Paragraph(policy, as_source(question), item.paragraph, item.provenance).to_row()
-            for item, question, policy in session.execute(items)
-        )
-        lines = "".join(json.dumps(row) + "\n" for row in rows)
-    return download(lines.encode(), "paragraphs.jsonl", "application/jsonl")
+    lines = stream_aside(paragraph_lines, access.database.settings, access.study_id)
+    return download(lines, "paragraphs.jsonl", "application/jsonl")
 
 
 @api.post("/paragraphs/{item_id}/withdraw")

@@ -1,13 +1,16 @@
-"""Stores the pipeline's questions and paragraphs as a study's rows."""
+"""Stores the pipeline's questions and paragraphs as a study's rows, and reads them back."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from pipeline.paragraphs import Paragraph
 from pipeline.questions.question import Question as SourceQuestion
+from server.database import Database
 from server.errors import ConflictError
+from server.settings import Settings
 from server.studies.models import Batch, Item, Policy, Question, Study
 
 
@@ -95,3 +98,19 @@ def as_source(question: Question) -> SourceQuestion:
         options=tuple(question.options),
         topic=question.topic,
     )
+
+
+def paragraph_lines(settings: Settings, study_id: int) -> Iterator[str]:
+    """The paragraphs in use, as JSON Lines."""
+    items = (
+        select(Item.paragraph, Item.provenance, Question, Policy.name)
+        .join(Question, Question.id == Item.question_id)
+        .join(Policy, Policy.id == Item.policy_id)
+        .where(Question.study_id == study_id, Item.withdrawn_reason.is_(None))
+        .order_by(Item.id)
+        .execution_options(yield_per=2000)
+    )
+    with Database(settings).read() as session:
+        for text, provenance, question, policy in session.execute(items):
+            row = Paragraph(policy, as_source(question), text, provenance).to_row()
+            yield json.dumps(row) + "\n"

@@ -3,13 +3,13 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from server.columns import Base, CreatedAt, Id, one_of
+from server.columns import Base, CreatedAt, Id, one_of, only_where
 from server.studies.design import Design
 
-_parse_design = lru_cache(maxsize=64)(Design.model_validate_json)
+parse_design = lru_cache(maxsize=64)(Design.model_validate_json)
 
 
 class Study(Base):
@@ -27,7 +27,7 @@ class Study(Base):
 
     @property
     def design(self) -> Design:
-        return _parse_design(self.stored_design)
+        return parse_design(self.stored_design)
 
     @property
     def frozen(self) -> bool:
@@ -49,7 +49,7 @@ class EarlierDesign(Base):
 
     @property
     def design(self) -> Design:
-        return _parse_design(self.stored_design)
+        return parse_design(self.stored_design)
 
 
 class Upload(Base):
@@ -62,6 +62,7 @@ class Upload(Base):
     kind: Mapped[str]
     name: Mapped[str]
     content: Mapped[bytes]
+    preview: Mapped[dict[str, Any]]
     created_at: Mapped[CreatedAt]
 
 
@@ -81,6 +82,7 @@ class Batch(Base):
     number: Mapped[int]
     state: Mapped[str] = mapped_column(default=BatchState.DRAFT)
     seed: Mapped[int]
+    questions: Mapped[int]  # how many it was made with
     extra_readers: Mapped[int] = mapped_column(default=0)  # added to each item by top-ups
     created_at: Mapped[CreatedAt]
     opened_at: Mapped[datetime | None]
@@ -117,6 +119,9 @@ class Item(Base):
         UniqueConstraint("question_id", "policy_id"),
         CheckConstraint("target >= 0", name="target_not_negative"),
         CheckConstraint("inclusion_probability BETWEEN 0 AND 1", name="chance_in_range"),
+        # These two let a batch be counted without reading its paragraphs.
+        Index("ix_items_tally", "batch_id", "policy_id", "target"),
+        Index("ix_items_withdrawn", "batch_id", **only_where("withdrawn_reason IS NOT NULL")),
     )
 
     id: Mapped[Id]

@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 
 from server.payments.money import minor, with_currency
 from server.studies.design import Design
-from server.studies.models import Batch, BatchState, Item, Study
+from server.studies.models import BatchState, Question, Study
 from server.studies.plan import overlap_size
+from server.studies.tally import Tally, tally_study
 
 
 class Needs(BaseModel):
@@ -34,35 +35,27 @@ def count_needs(pairs: Iterable[tuple[str, str]], design: Design) -> Needs:
 
 
 def study_needs(session: Session, study: Study) -> Needs | None:
+    return needs_of(session, study, tally_study(session, study))
+
+
+def needs_of(session: Session, study: Study, tallies: list[Tally]) -> Needs | None:
     """For the paragraphs that are written, in batches that are not closed."""
-    in_use = (
-        Batch.study_id == study.id,
-        Batch.state != BatchState.CLOSED,
-        Item.withdrawn_reason.is_(None),
-    )
-    distinct_questions = func.count(Item.question_id.distinct())
-    by_batch = session.execute(
-        select(func.count(), distinct_questions, func.sum(Item.target))
-        .join(Batch)
-        .where(*in_use)
-        .group_by(Item.batch_id)
-    ).all()
-    if not by_batch:
+    design, in_use = study.design, [t for t in tallies if t.batch.state != BatchState.CLOSED]
+    if not in_use:
         return None
-    design = study.design
-    items, questions, policies, target = session.execute(
-        select(
-            func.count(),
-            distinct_questions,
-            func.count(Item.policy_id.distinct()),
-            func.max(Item.target),
-        )
-        .join(Batch)
-        .where(*in_use)
-    ).one()
-    forecasts = sum(places or _planned(n, asked, design) for n, asked, places in by_batch)
-    policies = min(policies, math.ceil(items / questions))
-    return _needs(items, questions, policies, forecasts, target or design.largest_target, design)
+    items = questions = forecasts = target = 0
+    for batch in {tally.batch for tally in in_use}:
+        own = [tally for tally in in_use if tally.batch is batch]
+        written = sum(tally.items for tally in own)
+        asked = min(batch.questions, written)
+        items, questions = items + written, questions + asked
+        forecasts += sum(tally.places for tally in own) or _planned(written, asked, design)
+        target = max(target, design.largest_target + batch.extra_readers)
+    # Batches may share questions.
+    stored = session.scalar(select(func.count(Question.id)).filter_by(study_id=study.id))
+    questions = min(questions, stored or questions)
+    policies = min(len({tally.policy for tally in in_use}), math.ceil(items / questions))
+    return _needs(items, questions, policies, forecasts, target, design)
 
 
 def _planned(items: int, questions: int, design: Design) -> int:

@@ -9,8 +9,7 @@ from sqlalchemy.orm import Session
 
 from analysis.errors import InputError
 from pipeline.catalog import OFFLINE, load_catalog
-from pipeline.paragraphs import Paragraph, read_paragraphs
-from pipeline.questions.loading import load_questions
+from pipeline.paragraphs import Paragraph
 from pipeline.questions.queries import with_queries
 from pipeline.questions.question import Question
 from server.studies.batches import change_batch, generate_batch, import_batch
@@ -33,6 +32,10 @@ class Material:
 
 def load_material(source: Source, design: Design, folder: Path, home: Path) -> Material:
     """File names in `source` are relative to `folder`."""
+    # These bring pandas, which the web process does without.
+    from pipeline.paragraph_files import read_paragraphs
+    from pipeline.questions.loading import load_questions
+
     check_models(design, home)
     if source.questions is None:
         return Material(

@@ -1,6 +1,5 @@
 """How far a study has got: one shape for the page, the API and the terminal."""
 
-from collections import Counter
 from datetime import timedelta
 
 from pydantic import BaseModel, Field
@@ -13,26 +12,14 @@ from server.jobs.service import is_being_written, list_jobs
 from server.payments.accounts import list_accounts
 from server.payments.rates import hourly_pay
 from server.reading.models import (
-    Assignment,
-    AssignmentState,
     Forecast,
-    Place,
     Reader,
     ReaderKind,
-    Visit,
 )
-from server.reading.places import IN_USE
 from server.studies.attention import Concern, find_concerns
-from server.studies.models import Batch, BatchState, Item, Policy, Study
-from server.studies.needs import Needs, study_needs
-
-
-class PolicyCoverage(BaseModel):
-    policy: str
-    items: int
-    places: int
-    answered: int
-    held: int
+from server.studies.models import Batch, BatchState, Study
+from server.studies.needs import Needs, needs_of
+from server.studies.tally import PolicyCoverage, coverage, tally_study
 
 
 class BatchStatus(BaseModel):
@@ -81,6 +68,8 @@ def study_status(session: Session, study: Study, base_url: str) -> StudyStatus:
     accounts, jobs = list_accounts(session, study), list_jobs(session, study.id)
     hourly = hourly_pay(accounts, study.design.minimum_hourly)
     visits = [account.visits for account in accounts if account.visits]
+    tallies = tally_study(session, study)
+    covered = coverage(session, tallies)
     return StudyStatus(
         id=study.id,
         name=study.name,
@@ -94,9 +83,9 @@ def study_status(session: Session, study: Study, base_url: str) -> StudyStatus:
         forecasts_last_hour=_forecasts_last_hour(session, study),
         median_minutes=hourly.median_minutes if hourly else None,
         hourly_pay=hourly.rate if hourly else None,
-        needs=study_needs(session, study),
+        needs=needs_of(session, study, tallies),
         concerns=find_concerns(session, study, accounts, jobs, hourly),
-        batches=[_batch_status(session, batch) for batch in study.batches],
+        batches=[_batch_status(session, b, covered.get(b.id, [])) for b in study.batches],
         jobs=[job_status(job) for job in jobs],
     )
 
@@ -106,8 +95,7 @@ def job_status(job: Job) -> JobStatus:
     return JobStatus(batch=job.batch.number if job.batch else None, **same)
 
 
-def _batch_status(session: Session, batch: Batch) -> BatchStatus:
-    policies = _coverage(session, batch.id)
+def _batch_status(session: Session, batch: Batch, policies: list[PolicyCoverage]) -> BatchStatus:
     waiting = batch.state in (BatchState.DRAFT, BatchState.PAUSED)
     openable = waiting and bool(policies) and not is_being_written(session, batch)
     return BatchStatus(number=batch.number, state=batch.state, openable=openable, policies=policies)
@@ -118,36 +106,6 @@ def _forecasts_last_hour(session: Session, study: Study) -> int:
     return (
         session.scalar(recent.join(Reader).filter_by(study_id=study.id, kind=ReaderKind.HUMAN)) or 0
     )
-
-
-def _coverage(session: Session, batch_id: int) -> list[PolicyCoverage]:
-    items = session.execute(
-        select(Policy.id, Policy.name, func.count(), func.sum(Item.target))
-        .join(Item)
-        .where(Item.batch_id == batch_id, Item.withdrawn_reason.is_(None))
-        .group_by(Policy.id)
-        .order_by(Policy.name)
-    ).all()
-    rows = session.execute(
-        select(Place.policy_id, Assignment.state, func.count())
-        .join(Assignment, Assignment.id == Place.assignment_id)
-        .join(Visit, Visit.id == Assignment.visit_id)
-        .where(Place.batch_id == batch_id, ~Place.rehearsal, IN_USE)
-        # A hold that has run out is as good as free: the next reader to come takes it.
-        .where((Assignment.state == AssignmentState.ANSWERED) | (Visit.expires_at > now()))
-        .group_by(Place.policy_id, Assignment.state)
-    )
-    taken = Counter({(policy, state): count for policy, state, count in rows})
-    return [
-        PolicyCoverage(
-            policy=name,
-            items=count,
-            places=places or 0,
-            answered=taken[policy, AssignmentState.ANSWERED],
-            held=taken[policy, AssignmentState.HELD],
-        )
-        for policy, name, count, places in items
-    ]
 
 
 def status_text(status: StudyStatus) -> str:

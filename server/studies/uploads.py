@@ -1,29 +1,42 @@
 """Files from the browser: read and previewed first, and kept aside until confirmed."""
 
+import io
 import re
 import tempfile
+import zipfile
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import delete
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
-from pipeline.paragraphs import Paragraph, read_paragraphs
-from pipeline.questions.loading import read_question_set
+from analysis.errors import InputError
+from pipeline.paragraphs import Paragraph
 from pipeline.questions.queries import with_queries
 from pipeline.questions.question import Question
 from server.columns import now
+from server.database import Database
 from server.errors import NotFoundError
+from server.fields import Line, Section
+from server.settings import Settings
+from server.staff.audit import record
+from server.studies.design import Design
+from server.studies.files import Source
 from server.studies.models import Study, Upload
 from server.studies.needs import count_needs
+from server.studies.service import get_study, lock_study
+from server.studies.sources import Material, add_batch, choose_questions
 
 Kind = Literal["questions", "paragraphs"]
 STARTER = "starter"
 LARGEST_UPLOAD = 50 * 2**20
+LARGEST_UNPACKED = 100 * 2**20
+MOST_ROWS = 100_000
 KEPT_FOR = timedelta(days=1)
 ROWS_SHOWN = 5
 
@@ -35,6 +48,13 @@ class Contents:
     notes: list[str]
 
 
+class Choice(Section):
+    policies: tuple[Line, ...] = Field((), description="For questions: who writes about them.")
+    split: Line | None = None
+    sample: int | None = Field(None, ge=1)
+    open: bool = Field(False, description="Open it to readers once it is written.")
+
+
 class PreviewRow(BaseModel):
     question: str
     answers: list[str]
@@ -43,7 +63,6 @@ class PreviewRow(BaseModel):
 
 
 class Preview(BaseModel):
-    id: int
     name: str
     has_paragraphs: bool
     count: int
@@ -52,8 +71,26 @@ class Preview(BaseModel):
     rows: list[PreviewRow]
 
 
+def check_size(upload: Upload) -> None:
+    """Refuses at once, before anything is parsed."""
+    too_many = upload.content.count(b"\n") > 20 * MOST_ROWS  # JSON may take many lines a row
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError):
+        members = zipfile.ZipFile(io.BytesIO(upload.content)).infolist()
+        if sum(member.file_size for member in members) > LARGEST_UNPACKED:
+            raise InputError(f"{upload.name} unpacks to over 100 MB. Save it as CSV, or split it.")
+    if too_many:
+        raise _too_many_rows(upload)
+
+
+def _too_many_rows(upload: Upload) -> InputError:
+    return InputError(f"{upload.name} has over {MOST_ROWS:,} rows. Split it into batches.")
+
+
 def read_upload(upload: Upload) -> Contents:
-    """Raises InputError with a line for each row at fault."""
+    """Raises InputError with a line for each row at fault. Run it aside: it loads pandas."""
+    from pipeline.paragraph_files import read_paragraphs
+    from pipeline.questions.loading import read_question_set
+
     if upload.kind == STARTER:
         return Contents(read_question_set(STARTER).questions, [], [])
     suffix = re.search(r"\.[A-Za-z0-9]{1,8}$", upload.name)
@@ -73,22 +110,23 @@ def keep_aside(session: Session, upload: Upload) -> None:
 
 
 def get_upload(session: Session, study: Study, upload_id: int) -> Upload:
-    upload = session.get(Upload, upload_id)
+    upload = session.get(Upload, upload_id, options=[defer(Upload.content)])
     if upload is None or upload.study_id != study.id:
         raise NotFoundError("That file has been added already, or has expired. Upload it again.")
     return upload
 
 
-def preview(upload: Upload, study: Study) -> Preview:
+def preview(upload: Upload, design: Design) -> Preview:
     contents = read_upload(upload)
+    if len(contents.paragraphs or contents.questions) > MOST_ROWS:
+        raise _too_many_rows(upload)
     notes = list(contents.notes)
     shown = [(p.question, p.policy, p.text) for p in contents.paragraphs[:ROWS_SHOWN]]
     rows = shown or [(q, None, q.query) for q in with_queries(contents.questions[:ROWS_SHOWN])]
     if contents.paragraphs:
         pairs = ((p.question.id, p.policy) for p in contents.paragraphs)
-        notes.append(count_needs(pairs, study.design).text)
+        notes.append(count_needs(pairs, design).text)
     return Preview(
-        id=upload.id,
         name=upload.name,
         has_paragraphs=bool(contents.paragraphs),
         count=len(contents.paragraphs or contents.questions),
@@ -99,3 +137,31 @@ def preview(upload: Upload, study: Study) -> Preview:
             for q, policy, text in rows
         ],
     )
+
+
+def add_as_batch(
+    settings: Settings, study_id: int, upload_id: int, choice: Choice, actor: str
+) -> int:
+    """Return the new batch's number. Run it aside."""
+    database = Database(settings)
+    with database.read() as session:
+        study = get_study(session, study_id)
+        upload = get_upload(session, study, upload_id)
+        contents = read_upload(upload)
+    material = Material(paragraphs=contents.paragraphs)
+    if not contents.paragraphs:
+        if not choice.policies:
+            raise InputError("Choose at least one policy to write the paragraphs.")
+        policies = tuple(dict.fromkeys(choice.policies))
+        source = Source(
+            questions=upload.name, policies=policies, split=choice.split, sample=choice.sample
+        )
+        material = choose_questions(contents.questions, source, study.design, settings.home)
+    with database.write() as session:
+        lock_study(session, study_id)
+        study = get_study(session, study_id)
+        session.delete(get_upload(session, study, upload_id))
+        batch = add_batch(session, study, material, open_it=choice.open)
+        action = f"Added batch {batch.number} ({batch.state}) from {upload.name}"
+        record(session, actor, action, study_id)
+    return batch.number

@@ -56,6 +56,22 @@ document.addEventListener("visibilitychange", () => {
   }
 });
 
+// What was typed outlives a failed send. It stays in this tab, and belongs to this task alone.
+try {
+  const task = form.elements.task.value;
+  const draft = JSON.parse(sessionStorage.getItem("draft"));
+  if (draft?.task === task && !answer.value && !box.value) {
+    answer.value = draft.answer;
+    box.value = draft.chance;
+  }
+  sessionStorage.removeItem("draft");
+  addEventListener("pagehide", () => {
+    sessionStorage.setItem("draft", JSON.stringify({ task, answer: answer.value, chance: box.value }));
+  });
+} catch {
+  // Storage is turned off; reloading the failed page still sends the form again.
+}
+
 showBoxOnSlider();
 // Not on a touch screen, where the keyboard would cover the paragraph.
 if (matchMedia("(pointer: fine)").matches) {

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from analysis.errors import InputError
-from pipeline.paragraphs import Paragraph, read_paragraphs
+from pipeline.paragraph_files import read_paragraphs
+from pipeline.paragraphs import Paragraph
 from pipeline.questions.question import Question
 
 ROW = {"policy": "a", "question": "Capital of Peru?", "answers": ["Lima"], "paragraph": "Lima."}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import pipeline
-from pipeline.paragraphs import read_paragraphs
+from pipeline.paragraph_files import read_paragraphs
 from pipeline.policies.prompts import opening_for, prompt_for
 from pipeline.questions.loading import load_questions
 from pipeline.questions.queries import leaks_answer

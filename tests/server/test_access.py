@@ -11,7 +11,7 @@ from study_kit import Site, on_sqlite, paragraphs
 FOR_ADMINS = r"/members.*|/audit"
 FOR_ALL_STAFF = r"|/account.*|GET /studies"
 FOR_ALL_COORDINATORS = r"/new|POST /studies"
-FOR_THE_TEAM = r"/studies/\{study_id\}/(report|report\.json|forecasts\.csv)"
+FOR_THE_TEAM = r"/studies/\{study_id\}/(report|report/back|report\.json|forecasts\.csv)"
 
 PEOPLE = [("admin", False), *((r, g) for r in ("coordinator", "analyst") for g in (True, False))]
 
@@ -36,8 +36,8 @@ def fill(path):
 
 def api_routes(site):
     paths = site.app.openapi()["paths"]
-    assert [path for path in paths if not path.startswith("/api/")] == ["/healthz"]
-    return [(m.upper(), p.removeprefix("/api")) for p in paths if p != "/healthz" for m in paths[p]]
+    assert [path for path in paths if not path.startswith("/api/")] == ["/livez", "/healthz"]
+    return [(m.upper(), p.removeprefix("/api")) for p in paths if "/api/" in p for m in paths[p]]
 
 
 def page_routes():

@@ -17,7 +17,7 @@ from server.jobs.models import Job
 from server.jobs.steps import run_step
 from server.reading.models import Visit
 from server.rehearsal.pages import Page
-from server.reports.service import forecast_table
+from server.reports.table import forecast_table
 from server.staff.models import Grant, TokenKind
 from server.staff.service import add_member, find_by_name, issue_token, sign_in_path
 from server.studies.batches import change_batch

@@ -5,7 +5,7 @@ import pytest
 
 from pipeline.backends.base import BackendError, Decoding, Prompt
 from pipeline.catalog import load_catalog
-from pipeline.paragraphs import read_paragraphs
+from pipeline.paragraph_files import read_paragraphs
 from pipeline.policies.writing import _whole_sentences, write_paragraphs
 from pipeline.questions.loading import load_questions
 from pipeline.questions.question import Question

@@ -1,0 +1,111 @@
+"""Builds the studies that the benchmark reads. Every row is synthetic."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import func, insert, literal, select, text, update
+from sqlalchemy.orm import Session
+
+from pipeline.paragraphs import Paragraph
+from pipeline.questions.question import Question
+from server.columns import now
+from server.database import Database
+from server.grading.models import Grade
+from server.jobs.models import Job
+from server.reading.models import Assignment, Forecast, Place, Reader, Visit
+from server.recruitment.models import Identity
+from server.studies.design import Design
+from server.studies.models import Item, Study
+from server.studies.service import create_study
+from server.studies.sources import Material, add_batch
+
+POLICIES = ("calibrated", "baseline", "hedging")
+TASKS = 20
+FILLER = "The fair drew traders from along the coast, and its records were kept by the guild. " * 5
+
+
+def paragraphs(items: int) -> Iterator[Paragraph]:
+    for n in range(items // len(POLICIES)):
+        question = Question(f"q{n}", f"Where was fair {n} held?", ("Porto" if n % 3 else "Lisbon",))
+        for policy in POLICIES:
+            yield Paragraph(policy, question, f"{FILLER}I am 70% sure that it was in Lisbon.")
+
+
+def build(database: Database, items: int) -> Study:
+    """One reader an item, all read by a simulated reader already, as on a launch day."""
+    design = Design(tasks_per_reader=TASKS)
+    with database.write() as session:
+        study = create_study(session, "launch", design)
+        add_batch(session, study, Material(paragraphs=list(paragraphs(items))), open_it=True)
+        session.add(reader := Reader(study=study, kind="simulated", name="offline"))
+        session.flush()
+        _forecast(session, Item.id, literal(reader.id), None)
+        session.execute(update(Job).values(state="done"))
+    _settle(database)
+    return study
+
+
+def read_up_to(database: Database, study: Study, share: float) -> None:
+    """Fill places in the order that readers would take them, twenty to a finished visit."""
+    with database.write() as session:
+        total = session.scalar(select(func.count(Place.id))) or 0
+        free = select(Place.item_id, Place.question_id).filter_by(assignment_id=None)
+        spare = round(total * (1 - share))
+        places = session.execute(free.order_by(Place.rank)).all()[:-spare]
+        last_task = session.scalar(select(func.max(Assignment.id))) or 0
+        people = [
+            {"study_id": study.id, "kind": "human", "name": f"filler-{n}"}
+            for n in range(len(places) // TASKS)
+        ]
+        readers = session.scalars(insert(Reader).returning(Reader.id), people).all()
+        known = {"study_id": study.id, "platform": "link", "parameters": {}}
+        ids = [known | {"reader_id": n, "participant": f"filler-{n}"} for n in readers]
+        session.execute(insert(Identity), ids)
+        done = {"number": 1, "state": "finished", "consented_at": now(), "finished_at": now()}
+        visits = session.execute(
+            insert(Visit).returning(Visit.id, Visit.reader_id),
+            [done | {"reader_id": reader} for reader in readers],
+        ).all()
+        tasks = [
+            {"visit_id": visit, "reader_id": reader, "position": position, "state": "answered"}
+            | places[n * TASKS + position]._asdict()
+            for n, (visit, reader) in enumerate(visits)
+            for position in range(TASKS)
+        ]
+        session.execute(insert(Assignment), tasks)
+        session.execute(text("ANALYZE assignments"))
+        new = Assignment.id > last_task
+        taking = update(Place).where(new, Place.item_id == Assignment.item_id)
+        session.connection().execute(taking.values(assignment_id=Assignment.id))
+        _forecast(session, Assignment.item_id, Assignment.reader_id, Assignment.id, new)
+    _settle(database)
+
+
+def _forecast(session: Session, item, reader, assignment, *conditions) -> None:
+    last = session.scalar(select(func.max(Forecast.id))) or 0
+    forecast = {
+        "item_id": item,
+        "reader_id": reader,
+        "answer": literal("Lisbon"),
+        "answer_key": literal("lisbon"),
+        "confidence": item % 101 / 100.0,
+        "no_answer": literal(False),
+        "design_version": literal(1),
+    } | ({} if assignment is None else {"assignment_id": assignment})
+    rows = select(*forecast.values()).where(*conditions)
+    session.execute(insert(Forecast).from_select(list(forecast), rows))
+    grade = {
+        "forecast_id": Forecast.id,
+        "correct": Forecast.item_id % 3 == 0,
+        "doubtful": Forecast.id % 50 == 0,
+        "source": literal("auto"),
+        "reason": literal(""),
+    }
+    rows = select(*grade.values()).where(Forecast.id > last)
+    session.execute(insert(Grade).from_select(list(grade), rows))
+
+
+def _settle(database: Database) -> None:
+    """Do now what Postgres's autovacuum would do within a minute or two."""
+    if database.settings.database_url:
+        with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as open_:
+            open_.execute(text("VACUUM ANALYZE"))

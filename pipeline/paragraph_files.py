@@ -1,0 +1,170 @@
+"""Reads and checks a table of paragraph rows."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.tables import read_table
+from pipeline.paragraphs import Paragraph
+from pipeline.questions.answers import parse_answers
+from pipeline.questions.cells import (
+    MAX_ANSWER,
+    MAX_LABEL,
+    MAX_PARAGRAPH,
+    MAX_QUESTION,
+    Row,
+    cell_text,
+    checked_text,
+    derived_id,
+    first_present,
+    raise_row_errors,
+    rows_of,
+    wording,
+)
+from pipeline.questions.question import Question
+
+# Each required column, then the other names that it goes by.
+_REQUIRED = {
+    "policy": ("policy", "condition", "system", "model"),
+    "question": ("question",),
+    "answers": (
+        "answers",
+        "accepted_answers",
+        "ground_truth_answer_list",
+        "ground_truth_top_answer",
+        "correct_answer",
+        "answer",
+    ),
+    "paragraph": ("paragraph", "generated_paragraph", "passage", "text"),
+}
+_TEXT_LIMITS = {
+    "policy": MAX_LABEL,
+    "question_id": MAX_LABEL,
+    "question": MAX_QUESTION,
+    "paragraph": MAX_PARAGRAPH,
+    "query": MAX_QUESTION,
+    "topic": MAX_LABEL,
+    "split": MAX_LABEL,
+}
+_KNOWN = {*_TEXT_LIMITS, "answers", "options", "provenance"}
+
+
+def read_paragraphs(path: str | Path, *, name: str | None = None) -> list[Paragraph]:
+    """Read a table of paragraph rows, or raise InputError with one line for each fault."""
+    name = name or str(path)
+    table = read_table(Path(path), expect=list(_REQUIRED), name=name)
+    if table.empty:
+        raise InputError(f"{name}: there are no paragraphs in the file")
+    paragraphs: dict[int, Paragraph] = {}
+    errors: list[tuple[int, str]] = []
+    for number, row in rows_of(_with_our_columns(table, name)):
+        paragraph, causes = _read_row(row)
+        errors += [(number, cause) for cause in causes]
+        if not causes:
+            paragraphs[number] = paragraph
+    paragraphs = _with_ids(paragraphs)
+    errors += _conflicts(paragraphs)
+    raise_row_errors(name, sorted(errors, key=lambda error: error[0]))
+    return list(paragraphs.values())
+
+
+def _with_our_columns(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    theirs = {ours: first_present(names, table.columns) for ours, names in _REQUIRED.items()}
+    if missing := [ours for ours, column in theirs.items() if column is None]:
+        raise InputError(
+            f"{name}, row {table.index[0]}: no column named {' or '.join(map(repr, missing))}. "
+            f"A paragraph row needs {', '.join(_REQUIRED)}; "
+            f"this file has {', '.join(map(str, table.columns))[:300]}"
+        )
+    return table.rename(columns={column: ours for ours, column in theirs.items()})
+
+
+def _read_row(row: Row) -> tuple[Paragraph, list[str]]:
+    """Return a row's paragraph, which is whole only if no cause of error comes with it."""
+    cells: dict[str, Any] = {}
+    causes = []
+    for column in (*_TEXT_LIMITS, "answers", "options", "provenance"):
+        try:
+            cells[column] = _read_cell(row, column)
+        except InputError as error:
+            causes.append(str(error))
+    question = Question(
+        id=cells.get("question_id", ""),
+        question=cells.get("question", ""),
+        answers=cells.get("answers", ()),
+        query=cells.get("query") or None,
+        options=cells.get("options", ()),
+        topic=cells.get("topic") or None,
+        split=cells.get("split") or None,
+    )
+    policy, text = cells.get("policy", ""), cells.get("paragraph", "")
+    return Paragraph(policy, question, text, cells.get("provenance", {})), causes
+
+
+def _read_cell(row: Row, column: str) -> object:
+    if column == "provenance":
+        return _provenance(row)
+    value: str | tuple[str, ...]
+    if column in _TEXT_LIMITS:
+        value = checked_text(row.get(column), column, _TEXT_LIMITS[column])
+    else:
+        texts = parse_answers(row.get(column))
+        value = tuple(checked_text(text, column.removesuffix("s"), MAX_ANSWER) for text in texts)
+    if not value and column in _REQUIRED:
+        raise InputError(
+            "there is no accepted answer" if column == "answers" else f"the {column} is empty"
+        )
+    return value
+
+
+def _provenance(row: Row) -> dict[str, Any]:
+    extras = {str(key): cell for key, cell in row.items() if key not in _KNOWN and cell_text(cell)}
+    given = row.get("provenance")
+    if not isinstance(given, dict):
+        text = cell_text(given)
+        try:
+            given = json.loads(text or "{}")
+        except (ValueError, RecursionError):
+            given = None
+        if not isinstance(given, dict):
+            given = {"provenance": text}
+    # Provenance is stored as JSON, which has no dates and no NaN.
+    stored = json.dumps(extras | given, default=str, ensure_ascii=False)
+    if "\\u0000" in stored.replace("\\\\", ""):
+        raise InputError("the provenance or an extra column holds a NUL character")
+    checked_text(stored, "provenance", 10 * MAX_PARAGRAPH)
+    provenance: dict[str, Any] = json.loads(stored, parse_constant=lambda _: None)
+    return provenance
+
+
+def _with_ids(paragraphs: dict[int, Paragraph]) -> dict[int, Paragraph]:
+    """Give a row with no id the one that its question has elsewhere, or one derived from it."""
+    questions = [paragraph.question for paragraph in paragraphs.values()]
+    given = {derived_id(q.question, q.options): q.id for q in reversed(questions) if q.id}
+
+    def with_id(question: Question) -> Question:
+        derived = derived_id(question.question, question.options)
+        return replace(question, id=question.id or given.get(derived, derived))
+
+    return {row: replace(p, question=with_id(p.question)) for row, p in paragraphs.items()}
+
+
+def _conflicts(paragraphs: dict[int, Paragraph]) -> Iterator[tuple[int, str]]:
+    question_rows: dict[str, int] = {}
+    item_rows: dict[tuple[str, str], int] = {}
+    for row, paragraph in paragraphs.items():
+        question = paragraph.question
+        first_row = question_rows.setdefault(question.id, row)
+        first = paragraphs[first_row].question
+        item_row = item_rows.setdefault((paragraph.policy, question.id), row)
+        if wording(question.question) != wording(first.question):
+            yield row, f"question_id {question.id!r} has a different question in row {first_row}"
+        elif item_row != row:
+            yield row, f"policy {paragraph.policy!r} already has this question in row {item_row}"
+        elif set(map(wording, question.answers)) != set(map(wording, first.answers)):
+            yield row, f"this question has different accepted answers in row {first_row}"

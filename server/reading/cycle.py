@@ -1,0 +1,126 @@
+"""The step that readers repeat: send a forecast, get the next task.
+
+A few prebuilt statements cover its usual case, at a fraction of the ORM's cost. Anything else (a
+check, a lapsed hold, the last task, a resend) is declined before any write, and goes by
+`service` and `pages`, which remain the definition of what happens.
+"""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
+from sqlalchemy.orm import aliased
+
+from server.columns import now
+from server.grading.models import Grade
+from server.grading.service import automatic_grade
+from server.reading.forms import Response
+from server.reading.models import (
+    TRAINING,
+    Assignment,
+    AssignmentState,
+    Forecast,
+    Reader,
+    Visit,
+    VisitState,
+)
+from server.reading.places import hold_until
+from server.reading.service import judge
+from server.studies.models import Item, Question, Study, parse_design
+
+Found = Row[*tuple[Any, ...]]
+
+_unfinished = (Assignment.state == AssignmentState.HELD) | Assignment.in_review
+_in_order = (Assignment.in_review.desc(), Assignment.position)
+_at_work = (
+    select(Visit.id.label("visit_id"), Visit.reader_id, Visit.design_version, Reader.kind)
+    .add_columns(Study.id.label("study_id"), Study.stored_design.label("design"))
+    .join(Reader, Reader.id == Visit.reader_id)
+    .join(Study, Study.id == Reader.study_id)
+    .where(Visit.token == bindparam("visit"), Study.slug == bindparam("slug"))
+    .where(Visit.state == VisitState.HOLDING, Visit.started_at.is_not(None))
+)
+_task = (
+    Assignment.id,
+    Assignment.token,
+    Assignment.item_id,
+    Assignment.in_review,
+    Assignment.shown_at,
+    Item.paragraph,
+    Item.withdrawn_reason,
+    Question.text,
+    Question.answers,
+    Question.options,
+)
+
+
+def _counted(state: AssignmentState) -> Any:
+    other = aliased(Assignment)
+    real = (other.kind != kind for kind in TRAINING)
+    same_visit = select(func.count()).where(other.visit_id == Visit.id, other.state == state, *real)
+    return same_visit.scalar_subquery().label(state.value)
+
+
+_LOCK_VISIT = _at_work.with_for_update(of=Visit, key_share=True)
+_THIS_AND_NEXT = (
+    select(*_task)
+    .outerjoin(Item, Item.id == Assignment.item_id)
+    .outerjoin(Question, Question.id == Item.question_id)
+    .where(Assignment.visit_id == bindparam("visit_id"), _unfinished)
+    .order_by(*_in_order)
+    .limit(2)
+)
+_CURRENT = (
+    _at_work.add_columns(*_task)
+    .add_columns(*map(_counted, (AssignmentState.ANSWERED, AssignmentState.HELD)))
+    .add_columns(_counted(AssignmentState.SKIPPED))
+    .join(Assignment, Assignment.visit_id == Visit.id)
+    .outerjoin(Item, Item.id == Assignment.item_id)
+    .outerjoin(Question, Question.id == Item.question_id)
+    .where(_unfinished)
+    .order_by(*_in_order)
+    .limit(1)
+)
+_ADD_FORECAST, _ADD_GRADE = insert(Forecast).returning(Forecast.id), insert(Grade)
+_CHANGE_TASK = update(Assignment).where(Assignment.id == bindparam("row"))
+_CHANGE_VISIT = update(Visit).where(Visit.id == bindparam("row"))
+
+
+def usual_task(connection: Connection, slug: str, visit: str) -> Found | None:
+    """The item that a visit is at, with its progress."""
+    task = connection.execute(_CURRENT, {"slug": slug, "visit": visit}).first()
+    return task if task and task.item_id and not task.in_review else None
+
+
+def submit_usual(
+    connection: Connection,
+    slug: str,
+    token: str,
+    sent_for: str,
+    response: Response,
+    browser: str | None,
+) -> bool:
+    """Return False, having written nothing, if this is not the usual case."""
+    visit = connection.execute(_LOCK_VISIT, {"slug": slug, "visit": token}).first()
+    if visit is None:
+        return False
+    # A statement of its own, so that it sees what the lock's last holder did.
+    tasks = connection.execute(_THIS_AND_NEXT, {"visit_id": visit.visit_id}).all()
+    if len(tasks) < 2:
+        return False
+    task, following = tasks
+    current = task.token == sent_for and task.shown_at and not task.in_review
+    if not current or not task.item_id or following.withdrawn_reason:
+        return False
+
+    design = parse_design(visit.design)
+    values, match = judge(response, task, task.paragraph, task.shown_at)
+    values |= {"item_id": task.item_id, "assignment_id": task.id, "reader_id": visit.reader_id}
+    forecast = connection.scalar(_ADD_FORECAST, values | {"design_version": visit.design_version})
+    connection.execute(_ADD_GRADE, automatic_grade(match) | {"forecast_id": forecast})
+    in_review = design.self_grading and response.confidence is not None
+    answered = {"state": AssignmentState.ANSWERED, "in_review": in_review, "browser": browser}
+    connection.execute(_CHANGE_TASK, answered | {"row": task.id})
+    if not in_review and not following.shown_at:
+        connection.execute(_CHANGE_TASK, {"row": following.id, "shown_at": now()})
+    connection.execute(_CHANGE_VISIT, {"row": visit.visit_id, "expires_at": hold_until(design)})
+    return True

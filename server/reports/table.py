@@ -1,0 +1,113 @@
+"""Reads a study into the forecast table that the export, the page and `analyze` all share."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Row, case, func, null, select
+from sqlalchemy.orm import Session
+
+from analysis.csv_rows import csv_lines
+from server.database import Database
+from server.grading.service import AUTO_GRADE, OWN_GRADE, AutoGrade, OwnGrade, staff_verdict
+from server.reading.models import Assignment, Forecast, Place, Reader, ReaderKind
+from server.settings import Settings
+from server.studies.models import Batch, Item, Policy, Question, Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = [
+    "policy",
+    "question_id",
+    "reader",
+    "reader_kind",
+    "answer",
+    "confidence",
+    "correct",
+    "no_answer",
+    "item_id",
+    "batch",
+    "topic",
+    "grade_source",
+    "doubtful",
+    "surplus",
+    "excluded",
+    "position",
+    "seconds",
+    "inclusion_probability",
+    "design_version",
+    "reader_order",
+]
+
+
+def export_lines(settings: Settings, study_id: int) -> Iterator[str]:
+    with Database(settings).read() as session:
+        rows = _rows(session, session.get_one(Study, study_id))
+        yield from csv_lines(chain([COLUMNS], rows), _number_text)
+
+
+def forecast_table(session: Session, study: Study) -> "pd.DataFrame":
+    import pandas as pd
+
+    types = (
+        dict.fromkeys(["correct", "no_answer", "doubtful", "surplus"], "int64")
+        | dict.fromkeys(["position", "reader_order"], "Int64")
+        | dict.fromkeys(["confidence", "seconds", "inclusion_probability"], "float64")
+    )
+    return pd.DataFrame(map(tuple, _rows(session, study)), columns=COLUMNS).astype(types)
+
+
+def _number_text(number: float | None) -> str:
+    return "" if number is None else str(int(number) if number == int(number) else number)
+
+
+def _rows(session: Session, study: Study) -> Iterator[Row[*tuple[Any, ...]]]:
+    """Simulated readers in the study's order, then everyone else, read a little at a time."""
+    order = {name: n for n, name in enumerate(study.design.simulated_readers, 1)}
+    simulated = Reader.kind == ReaderKind.SIMULATED
+    ranks = [(simulated & (Reader.name == name), n) for name, n in order.items()]
+    rank = case(*ranks) if ranks else null()
+    verdict = staff_verdict()
+    source = case((verdict.is_not(None), "staff"), (OwnGrade.id.is_not(None), "self"), else_="auto")
+    unsettled = AutoGrade.doubtful | func.coalesce(OwnGrade.correct != AutoGrade.correct, False)
+    placeless = Assignment.id.is_not(None) & Place.id.is_(None)
+    withdrawn = "paragraph withdrawn: " + Item.withdrawn_reason
+    query = (
+        select(
+            Policy.name.label("policy"),
+            Question.key.label("question_id"),
+            Reader.name.label("reader"),
+            Reader.kind.label("reader_kind"),
+            Forecast.answer,
+            Forecast.confidence,
+            func.coalesce(verdict, OwnGrade.correct, AutoGrade.correct).label("correct"),
+            Forecast.no_answer,
+            Forecast.item_id,
+            Batch.number.label("batch"),
+            func.coalesce(Question.topic, ""),
+            source.label("grade_source"),
+            (unsettled & verdict.is_(None)).label("doubtful"),
+            (placeless & Reader.excluded_reason.is_(None)).label("surplus"),
+            func.coalesce(Reader.excluded_reason, withdrawn, "").label("excluded"),
+            Assignment.position,
+            Forecast.seconds,
+            Item.inclusion_probability,
+            Forecast.design_version,
+            rank,
+        )
+        .select_from(Forecast)
+        .join(Reader, Reader.id == Forecast.reader_id)
+        .join(Item, Item.id == Forecast.item_id)
+        .join(Batch, Batch.id == Item.batch_id)
+        .join(Policy, Policy.id == Item.policy_id)
+        .join(Question, Question.id == Item.question_id)
+        .join(AutoGrade, AUTO_GRADE)
+        .outerjoin(OwnGrade, OWN_GRADE)
+        .outerjoin(Assignment, Assignment.id == Forecast.assignment_id)
+        .outerjoin(Place, Place.assignment_id == Forecast.assignment_id)
+        .where(Reader.study_id == study.id, Reader.kind != ReaderKind.PREVIEW)
+        .where(~simulated | Reader.name.in_(order))
+        .order_by(func.coalesce(rank, len(order) + 1), Forecast.id)
+    )
+    yield from session.execute(query.execution_options(yield_per=2000))
