@@ -44,6 +44,11 @@ class Column:
         cells = [cell_text(cell).encode(errors="replace").decode() for cell in self.cells.tolist()]
         return pd.Series(cells, index=self.cells.index, dtype="str")
 
+    def labels(self) -> "pd.Series[str]":
+        """Text that groups rows: names that look the same are the same."""
+        names = self.text().str.strip()
+        return names if names.str.isascii().all() else names.str.normalize("NFC")
+
     def outcomes(self) -> NDArray[np.float64]:
         """1, 0, or NaN where empty."""
         values = self._parse(_outcome)
@@ -61,6 +66,9 @@ class Column:
     def probabilities(self, scale: float | None) -> NDArray[np.float64]:
         """From 0 to 1. `scale` is the value that means certainty, found from the column if None."""
         values = self.numbers()
+        # A sum of probabilities can pass an end of the scale by a rounding error.
+        for end, excess in ((0, -values), (1, values - 1), (100, values - 100)):
+            values = np.where((excess > 0) & (excess < 1e-9), end, values)
         marked = np.zeros(len(values), dtype=bool)
         if not is_numeric_dtype(self.cells):
             marked = self.text().str.contains("%", regex=False).to_numpy()

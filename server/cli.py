@@ -20,6 +20,7 @@ app = typer.Typer(
     help="Measure whether a language model's words leave people with the right confidence.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # Rich doubles the time that --help takes
     pretty_exceptions_enable=False,
 )
 for commands in (

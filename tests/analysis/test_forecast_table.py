@@ -29,6 +29,7 @@ def confidences(*cells):
         (["70%", "1 %", "0,5%"], [0.7, 0.01, 0.005]),
         (["70%", "0.3", "1"], [0.7, 0.3, 1]),
         (["70%", "5"], [0.7, 0.05]),
+        (["1.0000000000000002", "-1e-17", "1e-17"], [1, 0, 1e-17]),
     ],
 )
 def test_the_scale_is_decided_for_the_whole_column(read, cells, expected):
@@ -39,6 +40,11 @@ def test_the_scale_option_settles_an_ambiguous_column(read):
     with pytest.raises(InputError, match=r"row 2: .*ambiguous.*--scale"):
         read(confidences(7, 10, 0))
     assert read(confidences(7, 10, 0), scale=10)["confidence"].tolist() == [0.7, 1, 0]
+
+
+def test_names_that_look_the_same_are_one_policy(read):
+    table = read("policy,confidence,correct\ncaf\u00e9,1,1\ncafe\u0301 ,1,1\n")
+    assert set(table["policy"]) == {"caf\u00e9"}
 
 
 def test_outcomes_may_be_words(read):
