@@ -45,7 +45,8 @@ def stream_aside(
 ) -> Iterator[bytes]:
     """Raises if the child fails, so that half a download is never taken for a whole one."""
     with subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
-        assert child.stdin and child.stdout
+        assert child.stdin
+        assert child.stdout
         try:
             child.stdin.write(pickle.dumps((function, args, kwargs)))
             child.stdin.close()

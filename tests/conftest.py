@@ -19,6 +19,12 @@ def pytest_addoption(parser):
         help="fail, instead of skipping, tests that cannot find Postgres or Chromium",
     )
     parser.addoption("--screenshots", metavar="DIR", help="save the browser tests' pages here")
+    parser.addoption("--fuzz", type=int, default=1, metavar="N", help="N times the examples")
+
+
+@pytest.fixture
+def fuzzing(pytestconfig):
+    return lambda examples: examples * pytestconfig.getoption("--fuzz")
 
 
 @pytest.fixture(scope="session")

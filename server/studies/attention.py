@@ -62,9 +62,9 @@ def find_concerns(
         concerns.append(Concern(text=text, page=page))
 
     for job in latest:
-        if job.state == JobState.FAILED:
-            where = "/pay" if job.kind in (JobKind.APPROVE, JobKind.BONUS) else "#jobs"
-            note(f"A job failed: {job.description}", where)
+        paying = job.kind in (JobKind.APPROVE, JobKind.BONUS)
+        if job.state == JobState.FAILED and (not paying or any(a.owed for a in accounts)):
+            note(f"A job failed: {job.description}", "/pay" if paying else "#jobs")
     if stuck and not working:
         note("Jobs are waiting: is the server's worker running?", "#jobs")
     if listing and listing.status == UNKNOWN:

@@ -43,7 +43,7 @@ def upload_file(access: Managing, kind: Annotated[uploads.Kind, Form()], file: U
 @api.post("/uploads/starter")
 def use_starter(access: Managing) -> Done:
     """Take the starter questions, as if they had been uploaded."""
-    return _keep(access, Upload(kind=uploads.STARTER, name="The starter questions", content=b""))
+    return _keep(access, Upload(kind=uploads.STARTER, name="the starter set", content=b""))
 
 
 @api.get("/uploads/{upload_id}")

@@ -1,6 +1,8 @@
 """Setting a study up and steering it, through the API and the pages."""
 
+import io
 import json
+import zipfile
 
 from server.studies.files import read_study_file
 from study_kit import Site, on_sqlite, paragraphs
@@ -10,7 +12,7 @@ QUESTIONS = "question,answers\nWhere is the Prado?,Madrid\nWho wrote Emma?,Jane 
 
 def upload(site, name, text, kind="questions"):
     path = f"/api/studies/{site.id}/uploads"
-    return site.api.post(path, data={"kind": kind}, files={"file": (name, text.encode())})
+    return site.api.post(path, data={"kind": kind}, files={"file": (name, text)})
 
 
 @on_sqlite
@@ -129,3 +131,19 @@ def test_the_api_page_lists_every_route_and_loads_nothing_from_elsewhere(databas
     html = site.api.get("/docs").text
     assert all(f"<code>{path}</code>" in html for path in site.app.openapi()["paths"])
     assert '="http' not in html
+
+
+@on_sqlite
+def test_what_is_over_a_limit_is_refused_by_name(database):
+    site, book = Site(database, paragraphs(1), open_it=False), io.BytesIO()
+    with zipfile.ZipFile(book, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("sheet.xml", bytes(101 * 2**20))
+    assert "unpacks to over 100 MB" in upload(site, "small.xlsx", book.getvalue()).text
+    assert "over 100,000 rows" in upload(site, "long.csv", "a\n" * 2_000_001).text
+    assert "256 KB" in site.post("/design", consent="x" * 300_000, status=413)["detail"]
+    assert "50000 characters" in site.post("/design", consent="x" * 50_001, status=400)["detail"]
+    nested = json.loads('{"a":' * 100 + "1" + "}" * 100)
+    assert "8 levels" in site.post("/design", status=400, **nested)["detail"]
+    for elsewhere in ("/etc", "http://127.0.0.1:1/v1"):
+        refusal = site.post("/design", simulated_readers=[elsewhere], status=400)
+        assert "there is no" in refusal["detail"]

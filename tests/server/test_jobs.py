@@ -15,7 +15,7 @@ from server.reading.models import Forecast, Place
 from server.studies.models import Item
 from server.studies.sources import Material
 from services import running, wait_for
-from study_kit import Site, on_sqlite, paragraphs
+from study_kit import Site, on_postgres, on_sqlite, paragraphs
 
 QUESTIONS = [
     Question(f"q{n}", f"Where was fair {n} held?", ("Lisbon",), f"Write about fair {n}.")
@@ -37,13 +37,13 @@ def provider(database, home):
             self.send_response(server.status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
+            self.wfile.write(server.rubbish or json.dumps(reply).encode())
 
         def log_message(self, *_):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.status, server.on_request = 200, lambda text: None
+    server.status, server.rubbish, server.on_request = 200, None, lambda text: None
     server.handle_error = lambda *_: None  # a killed worker hangs up
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/v1"
@@ -168,3 +168,36 @@ def test_a_worker_killed_in_mid_job_carries_on_when_restarted(database, provider
         worker.send_signal(signal.SIGTERM)
         assert worker.wait(30) == 0
     assert (site.count(Item), site.count(Forecast)) == (20, 20)
+
+
+@on_postgres
+def test_another_worker_takes_over_from_one_that_never_returns(database, provider, monkeypatch):
+    monkeypatch.setenv("HEDGEROW_WORKER_TIMEOUT", "3")
+    site = Site(database, TO_WRITE)
+    assert run_step(database, 1, 1, "lost")
+    with running("worker", "--name", "spare"):
+        wait_for(lambda: job(database).state == "done")
+    assert (job(database).worker, job(database).done, site.count(Item)) == ("spare", 20, 20)
+    assert not run_step(database, 1, 1, "lost")
+
+
+@on_sqlite
+@pytest.mark.parametrize("fault", ["hangs", "rubbish"])
+def test_a_bad_endpoint_fails_the_job_and_resuming_mends_it(database, provider, home, fault):
+    settings = (home / "models.yaml").read_text()
+    (home / "models.yaml").write_text(settings.replace("backend:", "timeout: 0.2, backend:"))
+    site, mended = (
+        Site(database, Material(questions=QUESTIONS[:1], policies=("remote",))),
+        threading.Event(),
+    )
+    if fault == "hangs":
+        provider.on_request = lambda _: mended.wait(60)
+    else:
+        provider.rubbish = b"<html>Welcome to the hotel's network</html>"
+    assert "hosted" in run(database).error
+    assert site.get()["concerns"][0]["text"].startswith("A job failed")
+    mended.set()
+    provider.rubbish = None
+    (home / "models.yaml").write_text(settings)
+    act(database, "resume")
+    assert run(database).done == 1

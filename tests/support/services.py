@@ -44,6 +44,13 @@ def running(*arguments, **options):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def is_ready(site):
+    try:
+        return httpx2.get(f"{site}/healthz", trust_env=False).status_code == 200
+    except httpx2.TransportError:
+        return False
+
+
 @contextmanager
 def serving(*arguments, port=None, **options):
     """Yield the address of a `hedgerow serve` that is ready."""
@@ -52,14 +59,12 @@ def serving(*arguments, port=None, **options):
 
     def ready():
         assert process.poll() is None, "the server stopped"
-        try:
-            return httpx2.get(f"{site}/healthz", trust_env=False).status_code == 200
-        except httpx2.TransportError:
-            return False
+        return is_ready(site)
 
     with running("serve", "--port", port, *arguments, **options) as process:
         wait_for(ready)
         yield site
+    wait_for(lambda: not is_ready(site))
 
 
 def find_postgres():
@@ -73,8 +78,8 @@ def find_postgres():
 class Postgres:
     """A server of our own, on loopback, in a temporary folder."""
 
-    def __init__(self, programs):
-        self.programs = programs
+    def __init__(self, programs, durable=False):
+        self.programs, self.durable = programs, durable
         self.folder = Path(tempfile.mkdtemp(prefix="hedgerow-postgres-"))
         self.port = free_port()
         # Postgres refuses to run as root.
@@ -82,7 +87,10 @@ class Postgres:
         if self.user:
             shutil.chown(self.folder, self.user)
         self._run("initdb", "-U", "hedgerow", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -F"
+        self.start()
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync={self.durable}"
         self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
 
     def url(self, name):
@@ -92,8 +100,12 @@ class Postgres:
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
 
-    def stop(self):
+    def crash(self):
+        """No checkpoint is written, so the next start replays the log."""
         self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def stop(self):
+        self.crash()
         shutil.rmtree(self.folder)
 
     def _run(self, program, *arguments):

@@ -3,7 +3,7 @@
 import json
 import re
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 import pytest
 from fastapi.testclient import TestClient
@@ -52,12 +52,19 @@ def write_study(folder, rows, **keys):
     return folder / "study.yaml"
 
 
+@cache
+def _app():
+    """Built once, since that is slow; each study points it at its own database."""
+    return create_app(object())
+
+
 class Site:
     """One study, on an app that is called without a network."""
 
     def __init__(self, database, rows, *, name="pilot", open_it=True, **design):
         self.database, self.name = database, name
-        self.app = create_app(database)
+        self.app = _app()
+        self.app.state.database = database
         material = rows if isinstance(rows, Material) else Material(paragraphs=rows)
         with database.write() as session:
             study = create_study(session, name, Design(**design))
