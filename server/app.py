@@ -19,7 +19,7 @@ from server.errors import ConflictError, NotFoundError, PlatformError
 from server.fields import describe_problem
 from server.grading import routes as grading
 from server.jobs import routes as jobs
-from server.middleware import SecurityHeaders
+from server.middleware import LimitBodies, SecurityHeaders
 from server.operations import routes as operations
 from server.operations.metrics import MeasureRequests
 from server.payments import routes as payments
@@ -53,7 +53,6 @@ STAFF_PAGES = [
     *(feature.pages for feature in FEATURES if hasattr(feature, "pages")),
     *(for_browsers(feature.api) for feature in FEATURES),
 ]
-LARGEST_BODY = 256 * 1024
 HEADINGS = {
     400: "That did not work",
     403: "That did not work",
@@ -82,7 +81,6 @@ def create_app(database: Database | None = None, *, scripted: bool = False) -> F
         version=version("hedgerow"),
         docs_url=None,
         redoc_url=None,
-        max_body_size=LARGEST_BODY,
     )
     app.state.database = database or Database(load_settings())
     app.state.scripted = scripted
@@ -98,6 +96,7 @@ def create_app(database: Database | None = None, *, scripted: bool = False) -> F
     app.include_router(operations.checks)
     app.mount("/static", StaticFiles(directory=resource_folder("templates") / "static"))
 
+    app.add_middleware(LimitBodies)
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=5)
     app.add_middleware(SecurityHeaders)
     app.add_middleware(MeasureRequests)

@@ -60,7 +60,7 @@ def stream_aside(
 
 def _be_the_child() -> None:
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(3)  # any lower, and it would crawl beside a worker that is running a model
     out, sys.stdout = sys.stdout.buffer, sys.stderr  # a stray print must not spoil the result
     function, args, kwargs = pickle.load(sys.stdin.buffer)
     result: Any

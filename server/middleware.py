@@ -1,8 +1,11 @@
-"""Headers that every response carries."""
+"""Headers that every response carries, and the limit on every request's size."""
 
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+LARGEST_BODY = 256 * 2**10
+LARGEST_UPLOAD = 50 * 2**20
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -32,3 +35,24 @@ class SecurityHeaders:
             await send(message)
 
         await self.app(scope, receive, send_with_headers)
+
+
+class LimitBodies:
+    """Unlike Starlette's own limit, this lets our error pages say what the limit is."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        limit = LARGEST_UPLOAD if scope.get("path", "").endswith("/uploads") else LARGEST_BODY
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if max(received, int(Headers(scope=scope).get("content-length", 0))) > limit:
+                raise HTTPException(413)
+            return message
+
+        await self.app(scope, receive_within_limit if scope["type"] == "http" else receive, send)

@@ -33,7 +33,7 @@ class TopUp(Section):
     readers: int = Field(ge=1, le=100, description="Further readers for every item.")
 
 
-@file_api.post("/uploads", max_body_size=uploads.LARGEST_UPLOAD)
+@file_api.post("/uploads")
 def upload_file(access: Managing, kind: Annotated[uploads.Kind, Form()], file: UploadFile) -> Done:
     """Check a file and keep it aside for a day. One with faults is refused, row by row."""
     name = "".join(filter(str.isprintable, file.filename or ""))[-200:] or "the file"
@@ -87,7 +87,7 @@ def upload_page(access: Managing) -> Response:
     return study_page(access, "upload", faults=[], kind="questions")
 
 
-@pages.post("/uploads", max_body_size=uploads.LARGEST_UPLOAD)
+@pages.post("/uploads")
 def upload_form(
     access: Managing, kind: Annotated[uploads.Kind, Form()], file: UploadFile
 ) -> Response:

@@ -34,7 +34,6 @@ from server.studies.sources import Material, add_batch, choose_questions
 
 Kind = Literal["questions", "paragraphs"]
 STARTER = "starter"
-LARGEST_UPLOAD = 50 * 2**20
 LARGEST_UNPACKED = 100 * 2**20
 MOST_ROWS = 100_000
 KEPT_FOR = timedelta(days=1)
