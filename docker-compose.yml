@@ -11,6 +11,9 @@ x-hedgerow: &hedgerow
     HEDGEROW_DATABASE_URL: postgresql://hedgerow@postgres/hedgerow
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env; there is no default}
     HEDGEROW_BASE_URL: ${HEDGEROW_BASE_URL:-http://127.0.0.1:8000}
+    HEDGEROW_LOG_FORMAT: json
+    # Only this host and the other services can reach the web server.
+    HEDGEROW_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
   volumes:
     - data:/data
   depends_on:
@@ -45,6 +48,7 @@ services:
     command: ["serve", "--host", "0.0.0.0", "--port", "8000", "--workers", "2"]
     ports:
       - "127.0.0.1:8000:8000"
+    stop_grace_period: 15s
     healthcheck:
       test:
         - CMD
@@ -69,12 +73,44 @@ services:
     hostname: gpu-worker
     command: ["worker", "--name", "gpu-worker"]
     healthcheck: *worker-health
-    deploy:
+    deploy: &gpu
       resources:
         reservations:
           devices:
             - { driver: nvidia, count: all, capabilities: [gpu] }
 
+  caddy:
+    image: caddy:2
+    profiles: [tls]
+    restart: unless-stopped
+    environment:
+      HEDGEROW_BASE_URL: ${HEDGEROW_BASE_URL:-}
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - caddy:/data
+    healthcheck:
+      test: ["CMD", "wget", "-q", "-O", "/dev/null", "http://127.0.0.1:2019/config/"]
+      interval: 30s
+      timeout: 5s
+
+  vllm:
+    image: vllm/vllm-openai:${VLLM_VERSION:-latest}
+    profiles: [vllm]
+    restart: unless-stopped
+    command: ["${VLLM_MODEL:-}", "--served-model-name", "served"]
+    ipc: host
+    volumes:
+      - vllm:/root/.cache
+    healthcheck:
+      test: ["CMD", "curl", "--fail", "--silent", "http://127.0.0.1:8000/health"]
+      interval: 30s
+      timeout: 5s
+      start_period: 20m
+    deploy: *gpu
+
 volumes:
+  caddy:
+  vllm:
   data:
   postgres:

@@ -69,11 +69,12 @@ class Reader:
     def has_task(self) -> bool:
         return 'name="confidence"' in self.page
 
-    async def enter(self, name: str) -> None:
+    async def enter(self, name: str, pause: float = 0) -> None:
         began = time.perf_counter()
         self.page = await self.browser.open(f"{self.path}?participant={name}")
         self.entering.append(time.perf_counter() - began)
         for _ in ("consent", "start"):
+            await asyncio.sleep(pause)
             self.entering.append(await self._send())
         if not self.has_task:
             raise RuntimeError("a reader was given no task")

@@ -5,7 +5,7 @@ import json
 import zipfile
 
 from server.studies.files import read_study_file
-from study_kit import Site, on_sqlite, paragraphs
+from study_kit import Site, on_postgres, on_sqlite, paragraphs
 
 QUESTIONS = "question,answers\nWhere is the Prado?,Madrid\nWho wrote Emma?,Jane Austen\n"
 
@@ -23,6 +23,7 @@ def test_a_faulty_file_is_refused_row_by_row(database):
     assert all(part in refused.json()["detail"] for part in ("mine.csv", "row 4", "row 5"))
 
 
+@on_postgres
 def test_questions_are_previewed_and_stored_only_once_confirmed(database):
     site = Site(database, paragraphs(1))
     kept = upload(site, "mine.csv", QUESTIONS).json()["id"]

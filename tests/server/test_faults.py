@@ -119,9 +119,8 @@ def test_a_stop_finishes_the_request_in_hand_and_logs_hold_no_id(database, monke
             session.execute(text("LOCK TABLE forecasts"))
             sent = form.fields | {"answer": "last", "confidence": "5"}
             reply = pool.submit(client.post, form.action, data=sent, follow_redirects=False)
-            wait_for(
-                lambda: session.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
-            )
+            blocked = text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+            wait_for(lambda: session.scalar(blocked))
             server.terminate()
             time.sleep(1.5)
         assert (reply.result().status_code, server.wait(60)) == (303, 0)
