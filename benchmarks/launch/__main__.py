@@ -70,9 +70,7 @@ def export_and_report(staff: httpx2.Client) -> str:
     while staff.get("/1/report").raise_for_status().status_code == 202:
         time.sleep(4)
     built = time.perf_counter()
-    return (
-        f"{rows:,} rows exported in {exported - began:.0f} s, the report in {built - began:.0f} s"
-    )
+    return f"{rows:,} rows exported in {exported - began:.0f} s, report in {built - began:.0f} s"
 
 
 def web_memory() -> str:

@@ -108,8 +108,10 @@ def test_no_request_from_the_apis_own_description_crashes_it(database, fuzzing):
         @seeded(fuzzing(4))
         @given(st.one_of(*(operation.as_strategy(generation_mode=m) for m in GenerationMode)))
         def check(case):
-            if "study_id" in (case.path_parameters or {}):
-                case.path_parameters["study_id"] = site.id
+            # Small ids become 1, which exists, so that requests get past "not found".
+            for name, value in (case.path_parameters or {}).items():
+                if isinstance(value, int) and 0 < value < 2**30:
+                    case.path_parameters[name] = 1
             case.call_and_validate(headers=headers, checks=[not_a_server_error])
 
         check()
