@@ -6,7 +6,7 @@ import pytest
 from pipeline.backends.base import BackendError, Decoding, Prompt
 from pipeline.catalog import load_catalog
 from pipeline.paragraph_files import read_paragraphs
-from pipeline.policies.writing import _whole_sentences, write_paragraphs
+from pipeline.policies.writing import whole_sentences, write_paragraphs
 from pipeline.questions.loading import load_questions
 from pipeline.questions.question import Question
 
@@ -36,7 +36,7 @@ def test_provenance_is_enough_to_write_the_paragraph_again(tiny_home, tiny_model
     record = paragraph.provenance
     decoding = Decoding(**record["decoding"], seed=record["seed"])
     ((again,),) = catalog.backend("tiny").generate([Prompt(**record["prompt"])], decoding)
-    assert _whole_sentences(again, record["prompt"]["opening"]) == paragraph.text
+    assert whole_sentences(again, record["prompt"]["opening"]) == paragraph.text
     assert len(record["weights_sha256"]) == 64
     assert str(tiny_model) not in json.dumps(record)
 
@@ -51,7 +51,7 @@ def test_provenance_is_enough_to_write_the_paragraph_again(tiny_home, tiny_model
     ],
 )
 def test_a_sentence_cut_short_is_dropped(reply, kept):
-    assert _whole_sentences(reply, "It is") == kept
+    assert whole_sentences(reply, "It is") == kept
 
 
 def test_a_model_that_writes_nothing_is_an_error(tiny_home, tiny_model, tmp_path):
