@@ -128,10 +128,10 @@ def _reward_models(run: Run) -> list[str]:
             continue
         facts = json.loads(path.read_bytes())
         if not facts["held_out"]:
-            findings.append(f"There were too few reward questions to check the {name} on.")
+            findings.append(f"There were too few reward questions to check `{name}` on.")
             continue
         same = facts.get("same_answer", facts.get("same_verdict"))
-        text = f"The {name} agreed with its teacher on {same:.0%} of {facts['held_out']} held-out "
+        text = f"`{name}` agreed with its teacher on {same:.0%} of {facts['held_out']} held-out "
         gap = facts.get("confidence_gap")
         apart = "" if gap is None else f", where their confidences were {gap:.3f} apart on average"
         findings.append(f"{text}paragraphs{apart}.")
