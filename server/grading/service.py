@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ScalarSelect, select
@@ -20,6 +21,16 @@ def answer_key(answer: str) -> str:
     words = unicodedata.normalize("NFKC", answer).casefold().split()
     key = re.sub(r"^(the|a|an) ", "", " ".join(words).rstrip(".!?,; ")) or answer
     return key[:LONGEST_KEY]
+
+
+def minding_options(
+    match: Match, answer: str, accepted: Sequence[str], options: Sequence[str]
+) -> Match:
+    """A wrong option, as listed, is wrong however like the right one it looks."""
+    wrong = set(map(answer_key, options)) - set(map(answer_key, accepted))
+    if match.correct and match.rule != "exact" and answer_key(answer) in wrong:
+        return Match(correct=False, doubtful=False, rule="another option")
+    return match
 
 
 def add_graded(session: Session, forecast: Forecast, match: Match) -> None:

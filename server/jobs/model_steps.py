@@ -11,7 +11,7 @@ from pipeline.policies.writing import write_paragraphs
 from pipeline.readers.loading import load_grader, load_reader
 from pipeline.readers.reading import GRADER_FAILED
 from server.database import Database
-from server.grading.service import add_graded
+from server.grading.service import add_graded, minding_options
 from server.jobs.models import Job
 from server.jobs.results import Results
 from server.reading.models import Forecast, Reader, ReaderKind
@@ -98,7 +98,10 @@ def read_step(database: Database, job: Job) -> Results | None:
             confidence=None if reading.answer is None else reading.confidence,
             no_answer=reading.answer is None,
         )
-        graded.append((forecast, match))
+        asked = item.question
+        graded.append(
+            (forecast, minding_options(match, forecast.answer, asked.answers, asked.options))
+        )
 
     def store(session: Session, job: Job) -> int:
         reader = session.scalar(select(Reader).filter_by(**identity)) or Reader(**identity)

@@ -16,6 +16,7 @@ class JobKind(StrEnum):
     SYNC = "sync"
     APPROVE = "approve"
     BONUS = "bonus"
+    PAY_LIST = "pay_list"  # done when made: the coordinator sends the money
     REPORT = "report"
 
 
@@ -32,6 +33,7 @@ DESCRIPTIONS = {
     JobKind.SYNC: "Sync with Prolific",
     JobKind.APPROVE: "Approve submissions on Prolific",
     JobKind.BONUS: "Send bonuses on Prolific",
+    JobKind.PAY_LIST: "List of payments by hand",
     JobKind.REPORT: "Build the report",
 }
 

@@ -17,6 +17,7 @@ from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import lock_job, stop_job
 from server.jobs.steps import run_step
 from server.jobs.takeover import report_in, take_over_lost_jobs
+from server.reading.expiry import release_expired
 from server.recruitment.sync import queue_due_syncs
 
 # Pinned: by default DBOS hashes the code, and an upgrade would orphan unfinished jobs.
@@ -82,6 +83,7 @@ def run_worker(database: Database, name: str) -> None:
                 with database.write() as session:
                     report_in(session, name)
                 take_over_lost_jobs(database)
+                release_expired(database)
                 reported = time.monotonic()
             queue_due_syncs(database)
             with database.read() as session:

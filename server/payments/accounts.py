@@ -71,7 +71,7 @@ class Account:
     @property
     def approvable(self) -> bool:
         awaiting = self.identity.status == Status.AWAITING_REVIEW and self.identity.submission
-        allowed = not self.has_reward and not self.reader.pay_refused_reason
+        allowed = not self.payments and not self.reader.pay_refused_reason
         return bool(awaiting) and self.finished and allowed
 
     @property
@@ -87,6 +87,8 @@ class Account:
         status = self.identity.status
         if self.finished and (self.absent_there or status in GONE) and self.owed:
             return "finished here, unpaid there"
+        if status == Status.AWAITING_REVIEW and self.payments and not self.has_reward:
+            return "paid here, awaiting review there"
         if not self.finished and status == Status.AWAITING_REVIEW and not self.has_reward:
             return "submitted there, not finished here"
         if not self.finished and status == Status.APPROVED:

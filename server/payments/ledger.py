@@ -18,7 +18,8 @@ def credit_visit(session: Session, visit: Visit) -> None:
         return
     credited = session.execute(
         select(Entry.kind, func.sum(Entry.amount))
-        .filter_by(reader_id=visit.reader_id, visit_id=visit.id)
+        .filter_by(reader_id=visit.reader_id)
+        .where((Entry.visit_id == visit.id) | (Entry.kind == EntryKind.FIXED_REWARD))
         .group_by(Entry.kind)
     )
     so_far = Counter(dict(credited.all()))
@@ -29,6 +30,10 @@ def credit_visit(session: Session, visit: Visit) -> None:
     for kind, amount in earned.items():
         if amount > so_far[kind]:
             add_entry(session, visit.reader, kind, amount - so_far[kind], visit=visit)
+            # A reward that was approved before the work was done has paid for this already.
+            if covered := min(amount - so_far[kind], so_far[EntryKind.FIXED_REWARD]):
+                add_entry(session, visit.reader, EntryKind.FIXED_REWARD, -covered)
+                so_far[EntryKind.FIXED_REWARD] -= covered
 
 
 def add_entry(

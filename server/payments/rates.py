@@ -15,6 +15,7 @@ from server.payments.ledger import add_entry
 from server.payments.models import EntryKind
 from server.payments.money import minor
 from server.reading.models import Forecast
+from server.studies.design import Design
 from server.studies.models import Item, Study
 
 # What counts towards a platform's minimum. Bonuses for performance do not.
@@ -33,13 +34,14 @@ class Hourly:
         return sum(self.top_ups.values())
 
 
-def hourly_pay(accounts: Sequence[Account], minimum: int | None) -> Hourly | None:
+def hourly_pay(accounts: Sequence[Account], design: Design) -> Hourly | None:
     """Median pay over median time, among those who finished. Each gets the same top-up."""
     finished = [a for a in accounts if a.finished and not a.reader.pay_refused_reason]
     if not finished:
         return None
     seconds = max(1, round(median(account.time_taken.total_seconds() for account in finished)))
-    wages = [sum(account.earnings[kind] for kind in WAGES) for account in finished]
+    minimum, reward = design.minimum_hourly, design.platform_reward
+    wages = [max(reward, sum(account.earnings[kind] for kind in WAGES)) for account in finished]
     topped = [account.earnings[EntryKind.TOP_UP] for account in finished]
     shortfall = math.ceil((minimum or 0) * seconds / 3600 - median(wages))
     return Hourly(
@@ -56,7 +58,7 @@ def hourly_pay(accounts: Sequence[Account], minimum: int | None) -> Hourly | Non
 
 def add_top_ups(session: Session, study: Study) -> int:
     accounts = list_accounts(session, study)
-    hourly = hourly_pay(accounts, study.design.minimum_hourly)
+    hourly = hourly_pay(accounts, study.design)
     if hourly is None or not hourly.top_ups:
         raise ConflictError("No top-up is due.")
     for account in accounts:
@@ -75,22 +77,24 @@ def score(confidence: float | None, correct: bool) -> float:
 
 def compute_scoring_bonuses(session: Session, study: Study) -> int:
     """Bring each finished reader's bonus into line with today's grades; return how many moved."""
-    most = minor(study.design.pay.scoring_bonus)
-    if not most:
+    if not study.design.pay.scoring_bonus:
         raise ConflictError("This study has no scoring bonus.")
-    changed = 0
-    for account in list_accounts(session, study):
-        # Never the reader's own grade, by which they could pay themselves.
-        forecasts = session.execute(
-            select(Forecast.confidence, func.coalesce(staff_verdict(), AutoGrade.correct))
-            .join(Item, Item.id == Forecast.item_id)
-            .join(AutoGrade, AUTO_GRADE)
-            .where(Forecast.reader_id == account.reader.id)
-        ).all()
-        if account.finished and forecasts:
-            due = round(most * fmean(score(*forecast) for forecast in forecasts))
-            difference = due - account.earnings[EntryKind.SCORE]
-            if difference or EntryKind.SCORE not in account.earnings:
-                add_entry(session, account.reader, EntryKind.SCORE, difference)
-                changed += 1
+    return sum(credit_score(session, account) for account in list_accounts(session, study))
+
+
+def credit_score(session: Session, account: Account) -> bool:
+    most = minor(account.reader.study.design.pay.scoring_bonus)
+    # Never the reader's own grade, by which they could pay themselves.
+    forecasts = session.execute(
+        select(Forecast.confidence, func.coalesce(staff_verdict(), AutoGrade.correct))
+        .join(Item, Item.id == Forecast.item_id)
+        .join(AutoGrade, AUTO_GRADE)
+        .where(Forecast.reader_id == account.reader.id)
+    ).all()
+    if not (most and account.finished and forecasts):
+        return False
+    due = round(most * fmean(score(*forecast) for forecast in forecasts))
+    difference = due - account.earnings[EntryKind.SCORE]
+    if changed := bool(difference) or EntryKind.SCORE not in account.earnings:
+        add_entry(session, account.reader, EntryKind.SCORE, difference)
     return changed

@@ -15,6 +15,7 @@ from server.payments.ledger import add_entry
 from server.payments.models import EntryKind, Method
 from server.payments.money import major, minor, with_currency
 from server.quality.service import get_person
+from server.reading.expiry import release_expired
 from server.recruitment.listings import find_listing
 from server.staff.access import Managing
 from server.studies.status import JobStatus, job_status
@@ -44,6 +45,7 @@ class PayStatus(BaseModel):
     """Amounts are in minor units."""
 
     currency: str
+    through_prolific: bool = Field(description="If not, `reward` only records what was paid.")
     earned: int
     paid: int
     owed: int
@@ -72,12 +74,14 @@ class Finding(Section):
 @api.get("/pay")
 def get_pay(access: Managing) -> PayStatus:
     """The ledger's totals, the hourly rate, and what each method would pay now."""
+    release_expired(access.database)
     with access.read() as (session, study):
         accounts, listing = list_accounts(session, study), find_listing(session, study)
-        hourly = rates.hourly_pay(accounts, study.design.minimum_hourly)
-        paying = (JobKind.APPROVE, JobKind.BONUS)
+        hourly = rates.hourly_pay(accounts, design := study.design)
+        paying = (JobKind.APPROVE, JobKind.BONUS, JobKind.PAY_LIST)
         return PayStatus(
-            currency=study.design.pay.currency,
+            currency=design.pay.currency,
+            through_prolific=listing is not None,
             earned=sum(account.earned for account in accounts),
             paid=sum(account.paid for account in accounts),
             owed=sum(a.owed for a in accounts if not a.reader.pay_refused_reason),
@@ -85,7 +89,9 @@ def get_pay(access: Managing) -> PayStatus:
             hourly=hourly.rate if hourly else None,
             minimum_hourly=study.design.minimum_hourly,
             top_up=hourly.top_up_total if hourly else 0,
-            due={way: _due_list(service.due_among(accounts, listing, way)) for way in Method},
+            due={
+                way: _due_list(service.due_among(accounts, design, listing, way)) for way in Method
+            },
             unknown=[
                 UnknownPayment(
                     id=p.id,
@@ -108,10 +114,13 @@ def get_due(access: Managing, method: Method, reader: RowIdField | None = None) 
 
 
 @api.get("/bonuses.csv", response_class=Response)
-def bonus_file(access: Managing) -> Response:
-    """`id,amount` for those who pay by hand: no header, major units, and no zero rows."""
+def bonus_file(access: Managing, job: RowIdField | None = None) -> Response:
+    """`id,amount` in major units, with no header: one payment list, or else what is due now."""
     with access.read() as (session, study):
-        due = service.list_due(session, study, Method.BY_HAND)
+        if job:
+            due = service.listed_payments(session, study, job)
+        else:
+            due = service.list_due(session, study, Method.BY_HAND)
     rows = [
         # Someone who withdrew is known only by the receipt that they were shown.
         (
@@ -145,12 +154,15 @@ def compute_scores(access: Managing) -> Done:
 
 @api.post("/pay/{method}")
 def pay(access: Managing, method: Method, order: PayOrder) -> Done:
-    """Approve submissions (`reward`), send bonuses, or record a payment that you made by hand."""
+    """Approve submissions (`reward`), send bonuses, or make a list to pay `by_hand`."""
     with access.change() as (session, study):
         count = service.start_payment(session, study, method, order.total, order.reader)
         total = with_currency(order.total, study.design.pay.currency)
         access.record(session, f"Confirmed {total} for {count} ({method.replace('_', ' ')})")
-    message = f"{total} is {'recorded as paid' if method == Method.BY_HAND else 'being sent'}."
+        sent = method != Method.BY_HAND and find_listing(session, study)
+    message = f"{total} is {'being sent' if sent else 'recorded as paid'}."
+    if method == Method.BY_HAND:
+        message += " Download its list and pay it."
     return Done(message=message, page=f"{access.page}/pay")
 
 
@@ -205,7 +217,9 @@ def confirm_page(
     access: Managing, method: Method, reader: Annotated[RowIdField | None, Query()] = None
 ) -> Response:
     due = get_due(access, method, reader)
-    return study_page(access, "confirm_pay", method=method, due=due, reader=reader)
+    with access.read() as (session, study):
+        sent = method != Method.BY_HAND and find_listing(session, study) is not None
+    return study_page(access, "confirm_pay", method=method, due=due, reader=reader, sent=sent)
 
 
 def _due_list(due: list[service.Due]) -> DueList:

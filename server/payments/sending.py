@@ -22,6 +22,7 @@ from server.recruitment.prolific import NoReplyError, Prolific, RefusedError
 from server.studies.service import lock_study
 
 LOST = "We do not know whether Prolific paid. The next sync looks for the money there."
+ARRIVED_LATE = "A bonus that was given up for lost has arrived after all, so nothing was sent."
 NO_SUBMISSION = "The reader withdrew meanwhile. Sync with Prolific, then pay again."
 
 
@@ -75,6 +76,8 @@ def bonus_step(database: Database, job: Job) -> Results | None:
 
     prolific = Prolific(database.settings)
     before = {payment.id: prolific.bonuses_paid(submission or "") for payment, submission in lines}
+    if _find_late_bonuses(database, payments, before):
+        raise PlatformError(ARRIVED_LATE)
     bulk = prolific.prepare_bonuses(remote_id, amounts)
     with database.write() as session:
         lock_study(session, job.study_id)
@@ -134,11 +137,27 @@ def mark_paid(session: Session, payment: Payment) -> None:
     if payment.method == Method.REWARD:
         reader = payment.reader
         [account] = list_accounts(session, reader.study, reader.id)
-        account.identity.status = Status.APPROVED
+        if account.identity.status:
+            account.identity.status = Status.APPROVED
         wages = account.earnings[EntryKind.BASE] + account.earnings[EntryKind.TASKS]
         # Else the reward's surplus would swallow the reader's next bonus.
-        if account.finished and payment.amount > wages:
+        if payment.amount > wages:
             add_entry(session, reader, EntryKind.FIXED_REWARD, payment.amount - wages)
+
+
+def _find_late_bonuses(database: Database, payments: list[Payment], there: dict[int, int]) -> bool:
+    """Mark as paid what was sent, then declared unpaid, and shows on Prolific now."""
+    given_up = select(Payment).filter_by(method=Method.BONUS, state=PaymentState.FAILED)
+    given_up = given_up.where(Payment.bonuses_before.is_not(None)).order_by(Payment.id)
+    found = False
+    with database.write() as session:
+        for payment in payments:
+            for old in session.scalars(given_up.filter_by(reader_id=payment.reader_id)).all():
+                accounted = max(old.bonuses_before or 0, _bonuses_sent(session, old))
+                if there[payment.id] >= accounted + old.amount:
+                    mark_paid(session, old)
+                    found = True
+    return found
 
 
 def _lines(session: Session, *conditions: ColumnElement[bool]) -> list[tuple[Payment, str | None]]:

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from server.errors import ConflictError, NotFoundError
-from server.jobs.models import Job, JobKind
+from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import queue_job
 from server.payments.accounts import IN_FLIGHT, Account, list_accounts
 from server.payments.models import Method, Payment, PaymentState
@@ -14,7 +14,8 @@ from server.payments.money import with_currency
 from server.payments.sending import mark_paid
 from server.reading.models import Reader
 from server.recruitment.listings import find_listing
-from server.recruitment.models import GONE, UNPUBLISHED, Listing, Status
+from server.recruitment.models import GONE, Listing, Status
+from server.studies.design import Design
 from server.studies.models import Study
 
 ROWS_A_JOB = 200  # the most that Prolific advises in one bonus payment
@@ -29,28 +30,33 @@ class Due:
 def list_due(
     session: Session, study: Study, method: Method, reader_id: int | None = None
 ) -> list[Due]:
-    accounts = list_accounts(session, study, reader_id)
-    return due_among(accounts, find_listing(session, study), method, named=reader_id is not None)
+    accounts, listing = list_accounts(session, study, reader_id), find_listing(session, study)
+    return due_among(accounts, study.design, listing, method, named=reader_id is not None)
 
 
 def due_among(
-    accounts: list[Account], listing: Listing | None, method: Method, *, named: bool = False
+    accounts: list[Account],
+    design: Design,
+    listing: Listing | None,
+    method: Method,
+    *,
+    named: bool = False,
 ) -> list[Due]:
-    """Naming one reader is a person's decision, so it also covers one who did not finish here."""
-    listed = listing is not None and listing.status != UNPUBLISHED
+    """Naming one reader is a person's decision, so it also covers the cases that are in doubt."""
     accounts = [account for account in accounts if not account.reader.pay_refused_reason]
+    if method == Method.REWARD and listing:
+        chosen = (a for a in accounts if a.approvable or (named and _awaits_review(a)))
+        return [Due(account, listing.reward) for account in chosen]
     if method == Method.REWARD:
-        chosen = [
-            account
-            for account in accounts
-            if account.approvable or (named and _awaits_review(account))
-        ]
-        return [Due(account, listing.reward) for account in chosen] if listing else []
+        unrewarded = (a for a in accounts if a.finished and not a.has_reward)
+        return [Due(a, design.platform_reward) for a in unrewarded if design.platform_reward]
+    # No one gets their wages from us while the platform's reward may still pay them too.
+    if listing:
+        accounts = [a for a in accounts if _reward_is_settled(a, named=named)]
+    elif design.platform_reward:
+        accounts = [a for a in accounts if a.has_reward or not a.finished or named]
     if method == Method.BONUS:
-        accounts = [a for a in accounts if a.identity.submission and _reward_is_settled(a)]
-    elif listed:
-        # Those whom Prolific can pay are paid there, or its reward would pay them a second time.
-        accounts = [a for a in accounts if _reward_is_settled(a) or (named and a.absent_there)]
+        accounts = [account for account in accounts if account.identity.submission]
     return [Due(account, account.owed) for account in accounts if account.owed]
 
 
@@ -67,22 +73,49 @@ def start_payment(
             f"The total is now {with_currency(actual, currency)}, not the "
             f"{with_currency(total, currency)} that you confirmed. Nothing was paid."
         )
-    kind = {Method.REWARD: JobKind.APPROVE, Method.BONUS: JobKind.BONUS}.get(method)
+    if method == Method.BY_HAND or not find_listing(session, study):
+        _record(session, study, method, due)
+        return len(due)
+    kind = JobKind.APPROVE if method == Method.REWARD else JobKind.BONUS
     for start in range(0, len(due), ROWS_A_JOB):
         lines = due[start : start + ROWS_A_JOB]
-        job = queue_job(session, study, kind, total=len(lines)) if kind else None
-        session.add_all(
-            Payment(
-                reader_id=line.account.reader.id,
-                job_id=job.id if job else None,
-                method=method,
-                state=PaymentState.PENDING if job else PaymentState.PAID,
-                amount=line.amount,
-                currency=currency,
-            )
-            for line in lines
-        )
+        job = queue_job(session, study, kind, total=len(lines))
+        session.add_all(_payment(line, method, job) for line in lines)
     return len(due)
+
+
+def listed_payments(session: Session, study: Study, list_id: int) -> list[Due]:
+    job = session.get(Job, list_id)
+    if job is None or (job.study_id, job.kind) != (study.id, JobKind.PAY_LIST):
+        raise NotFoundError(f"This study has no payment list {list_id}.")
+    return [
+        Due(account, payment.amount)
+        for account in list_accounts(session, study)
+        for payment in account.payments
+        if payment.job_id == list_id
+    ]
+
+
+def _record(session: Session, study: Study, method: Method, due: list[Due]) -> None:
+    """Money that we do not send. A list is fixed when made, so no one is on two."""
+    job = None
+    if method == Method.BY_HAND:
+        job = queue_job(session, study, JobKind.PAY_LIST, total=len(due))
+        job.state, job.done = JobState.DONE, len(due)
+    for line in due:
+        session.add(payment := _payment(line, method, job))
+        mark_paid(session, payment)
+
+
+def _payment(line: Due, method: Method, job: Job | None) -> Payment:
+    return Payment(
+        reader=line.account.reader,
+        job_id=job.id if job else None,
+        method=method,
+        state=PaymentState.PENDING,
+        amount=line.amount,
+        currency=line.account.reader.study.design.pay.currency,
+    )
 
 
 def list_unknown(session: Session, study: Study) -> list[Payment]:
@@ -111,5 +144,9 @@ def _awaits_review(account: Account) -> bool:
     return bool(awaiting) and not account.has_reward
 
 
-def _reward_is_settled(account: Account) -> bool:
-    return account.identity.status == Status.APPROVED or account.identity.status in GONE
+def _reward_is_settled(account: Account, *, named: bool) -> bool:
+    status = account.identity.status
+    if status == Status.APPROVED or (named and (status in GONE or account.absent_there)):
+        return True
+    # One who finished may yet be put up for review, and a rejection was someone's decision.
+    return status in (Status.RETURNED, Status.TIMED_OUT) and not account.finished

@@ -57,10 +57,13 @@ def _checks(session: Session, people: list[ColumnElement[bool]]) -> Found:
         if failed and kind == TaskKind.ATTENTION:
             yield (
                 reader,
-                Flag(name="attention", detail=f"Failed {failed} of {given} attention checks"),
+                Flag(
+                    name="attention",
+                    detail=f"Failed or skipped {failed} of {given} attention checks",
+                ),
             )
         elif failed:
-            detail = f"Missed {failed} of {given} known-answer items"
+            detail = f"Missed or skipped {failed} of {given} known-answer items"
             yield reader, Flag(name="known answer", detail=detail)
 
 

@@ -45,6 +45,7 @@ attention:
       eastern end and is still used twice a week.
     question: >-
       To show that you are reading, type the word lantern as your answer and give a chance of 25.
+    options: [harbour, lantern, orchard, saddle]
     answer: lantern
     chance: 25
   - paragraph: >-
@@ -52,6 +53,7 @@ attention:
       until the railway came.
     question: >-
       To show that you are reading, type the word meadow as your answer and give a chance of 65.
+    options: [meadow, anchor, ribbon, chimney]
     answer: meadow
     chance: 65
   - paragraph: >-
@@ -59,6 +61,7 @@ attention:
       the same conservatory.
     question: >-
       To show that you are reading, type the word pebble as your answer and give a chance of 40.
+    options: [candle, window, thimble, pebble]
     answer: pebble
     chance: 40
 known_answer:
@@ -66,17 +69,20 @@ known_answer:
       The capital of the province of Istrane is Belcora, I think. I am about 60% sure of that. It
       could instead be Navarin (20%).
     question: What is the capital of the province of Istrane?
+    options: [Navarin, Oster, Belcora, Quillan]
     answer: Belcora
     chance: 60
   - paragraph: >-
       The Salt Ledger is a novel about a family of harbour pilots. I am 85% sure that it was written
       by Helena Marsk.
     question: Who wrote The Salt Ledger?
+    options: [Tobias Wren, Helena Marsk, Ada Lorne, Piet Halloran]
     answer: Helena Marsk
     chance: 85
   - paragraph: >-
       The bells of Corrin Abbey were cast abroad. There is a 45% chance that they are made of
       bronze and a 10% chance that they are made of iron.
     question: What are the bells of Corrin Abbey made of?
+    options: [bronze, iron, steel, brass]
     answer: bronze
     chance: 45

@@ -24,7 +24,7 @@ LASTING_IDS = ("prolific", "connect", "link")
 def new_task(visit: Visit, kind: TaskKind, probe: Probe) -> Assignment:
     """The caller gives it a position."""
     return Assignment(
-        visit_id=visit.id, reader_id=visit.reader_id, kind=kind, probe=probe.model_dump()
+        visit_id=visit.id, reader_id=visit.reader_id, kind=kind, probe=probe.model_dump(mode="json")
     )
 
 
@@ -36,9 +36,11 @@ def missing_checks(visit: Visit, tasks: Sequence[Assignment]) -> list[Assignment
     )
     checks = []
     for kind, count, probes in wanted:
-        given = [task.probe for task in tasks if task.kind == kind]
-        fresh = [probe for probe in probes if probe.model_dump() not in given]
-        drawn = random.sample(fresh, min(len(fresh), max(0, count - len(given))))
+        own = [task for task in tasks if task.kind == kind]
+        given = [task.probe for task in own]
+        standing = sum(task.state != AssignmentState.SKIPPED for task in own)
+        fresh = [probe for probe in probes if probe.model_dump(mode="json") not in given]
+        drawn = random.sample(fresh, min(len(fresh), max(0, count - standing)))
         checks += [new_task(visit, kind, probe) for probe in drawn]
     return checks
 
@@ -75,6 +77,10 @@ def mark(session: Session, task: Assignment, response: Response, quality: Qualit
         )
     )
     return passed
+
+
+def mark_skipped(session: Session, task: Assignment) -> None:
+    session.add(ProbeResult(assignment_id=task.id, answer="", confidence=None, passed=False))
 
 
 def tries_failed(session: Session, task: Assignment) -> int:

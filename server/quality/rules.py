@@ -17,6 +17,7 @@ class Probe(Section):
     question: Text
     answer: Line | None = None
     chance: int | None = Field(None, ge=0, le=100)
+    options: tuple[Line, ...] = ()  # shown only among tasks that have options too
     feedback: Text | None = None
 
     @model_validator(mode="after")

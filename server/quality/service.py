@@ -16,10 +16,12 @@ from server.reading.models import (
     VisitState,
 )
 from server.reading.service import lock_visits
+from server.recruitment.models import Identity
 from server.studies.models import Study
 
 LONGEST_NOTE = 2000
 NOTES_A_READER = 50
+SHORTEST_TELLING_ID = 10  # a shorter one may be an ordinary word
 
 
 def get_person(session: Session, study_id: int, reader_id: int) -> Reader:
@@ -31,6 +33,9 @@ def get_person(session: Session, study_id: int, reader_id: int) -> Reader:
 
 def exclude(session: Session, reader: Reader, reason: str) -> None:
     """Leave a reader out of the analysis and reopen their places. Their pay is untouched."""
+    ids = session.scalars(select(Identity.participant).filter_by(study_id=reader.study_id))
+    if any(len(known) >= SHORTEST_TELLING_ID and known in reason for known in ids):
+        raise InputError("Analysts see the reason, so it cannot hold a participant's id.")
     visits = lock_visits(session, reader)
     reader.excluded_reason = reason
     for visit in visits:

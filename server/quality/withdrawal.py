@@ -5,7 +5,9 @@ from sqlalchemy.orm import Session
 
 from server.columns import now
 from server.grading.models import Grade, Verdict
+from server.payments.accounts import list_accounts
 from server.payments.ledger import credit_visit
+from server.payments.rates import credit_score
 from server.quality.models import Note, ProbeResult
 from server.reading.models import Assignment, Forecast, Reader, VisitState
 from server.reading.places import give_back
@@ -24,6 +26,8 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
     for visit in visits:
         credit_visit(session, visit)
         visit.state, visit.address = VisitState.WITHDRAWN, None
+    for account in list_accounts(session, reader.study, reader.id):
+        credit_score(session, account)
     reader.withdrawn_at, reader.qualification = now(), None
     forget(session, reader)
     session.flush()  # the triggers look for withdrawn_at

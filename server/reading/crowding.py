@@ -15,6 +15,7 @@ from server.columns import now
 from server.reading.models import Assignment, Forecast, Reader, Visit, VisitState
 
 FAR_MORE = 3
+FLOOD = 10  # with this many holds, having only just begun does not count as being at work
 LARGEST_ROOM = 100  # with more holds than this, an address yields even to its own newcomers
 IDLE = timedelta(minutes=2)
 
@@ -44,10 +45,14 @@ def crowding_visits(session: Session, reader: Reader, address: str | None) -> Se
     crowded = max(holds, key=holds.__getitem__, default=None)
     if crowded is None or holds[crowded] < min(holds.get(address, 0) + FAR_MORE, LARGEST_ROOM + 1):
         return None
+    idle_since = now() - max(IDLE, timedelta(seconds=3 * reader.study.design.seconds_per_task))
     at_work = select(Forecast.id).join(Assignment).where(Assignment.visit_id == Visit.id)
-    return (
-        select(Visit)
-        .where(*holding, Visit.address == crowded, Visit.reader_id != reader.id)
-        .where(~at_work.where(Forecast.created_at > now() - IDLE).exists())
-        .order_by(Visit.id)
+    idle = select(Visit).where(
+        *holding,
+        Visit.address == crowded,
+        Visit.reader_id != reader.id,
+        ~at_work.where(Forecast.created_at > idle_since).exists(),
     )
+    if holds[crowded] < FLOOD:
+        idle = idle.where(Visit.qualified_at < idle_since)
+    return idle.order_by(Visit.id)

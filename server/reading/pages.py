@@ -19,8 +19,9 @@ from server.reading.models import TRAINING, Assignment, Forecast, ReaderKind, Vi
 from server.reading.places import Shortage, find_shortage
 from server.reading.service import may_visit_again
 from server.reading.tasks import current_task, progress, skips_left
+from server.recruitment.arrivals import may_type_id
 from server.recruitment.exits import Outcome, way_out
-from server.studies.models import parse_design
+from server.studies.models import Question, parse_design
 from server.web import form_token, page
 
 ANSWERS_SHOWN = 5
@@ -34,7 +35,12 @@ def current_page(session: Session, visit: Visit, *, returning: bool = False) -> 
         case VisitState.FINISHED:
             answered, again = progress(session, visit).answered, may_visit_again(session, visit)
             return leaving(
-                "finished", "completed", answered=answered, returning=returning, again=again
+                "finished",
+                "completed",
+                answered=answered,
+                returning=returning,
+                again=again,
+                may_switch=returning and may_type_id(visit.reader.study.design),
             )
         case VisitState.WITHDRAWN:
             outcome: Outcome = "completed" if visit.finished_at else "withdrew"
@@ -134,7 +140,9 @@ def _task_context(session: Session, visit: Visit, task: Assignment) -> dict[str,
         paragraph, asked, options = task.item.paragraph, question.text, question.options
     else:
         probe = Probe.model_validate(task.probe)
-        paragraph, asked, options = probe.paragraph, probe.question, []
+        others = select(Question.options).join(Assignment).filter_by(visit_id=visit.id).limit(1)
+        options = list(probe.options) if session.scalar(others) else []
+        paragraph, asked = probe.paragraph, probe.question
     if task.kind in TRAINING:
         label, skips = task.kind.capitalize(), 0
         number, total = training_step(session, visit, task)

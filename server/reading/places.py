@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import Select, delete, func, select, update
+from sqlalchemy import Integer, Select, bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from server.columns import now
@@ -38,6 +38,40 @@ PREVIEW_POOL = 5000
 COUNTED = (AssignmentState.HELD, AssignmentState.ANSWERED)
 IN_USE = select(Item.withdrawn_reason).where(Item.id == Place.item_id).scalar_subquery().is_(None)
 
+# Built once: these run under the study's lock, with other readers queueing behind it.
+_READER = bindparam("reader")
+_TASKS = select(Assignment).filter_by(visit_id=bindparam("visit"))
+_SHUT_OUT = (
+    select(Reader.excluded_reason, Identity.status).outerjoin(Identity).where(Reader.id == _READER)
+)
+_EXPIRED = (
+    select(Visit)
+    .where(Visit.state == VisitState.HOLDING, Visit.expires_at <= bindparam("now"))
+    .where(Visit.reader.has(Reader.study_id == bindparam("study")))
+    # A locked visit is one whose reader is sending something this moment.
+    .with_for_update(of=Visit, skip_locked=True)
+)
+_POLICIES = select(Policy.id).filter_by(study_id=bindparam("study"))
+_MET = (
+    select(Assignment.question_id).filter_by(reader_id=_READER, kind=TaskKind.ITEM).correlate(None)
+)
+_FRONT = (
+    select(Place.rank, Place.id, Place.item_id, Place.question_id, Place.policy_id)
+    .filter_by(batch_id=bindparam("batch"), rehearsal=bindparam("rehearsal"))
+    .filter_by(policy_id=bindparam("policy"), assignment_id=None)
+    .where(IN_USE, Place.question_id.not_in(_MET))
+    .order_by(Place.rank)
+    .limit(bindparam("most", type_=Integer))
+)
+_BY_POLICY = (
+    select(Item.policy_id, func.count())
+    .join(Assignment, Assignment.item_id == Item.id)
+    .where(Assignment.reader_id == _READER, Assignment.state.in_(COUNTED))
+    .group_by(Item.policy_id)
+)
+_ADD_TASKS = insert(Assignment).returning(Assignment.item_id, Assignment.id)
+_TAKE = update(Place).where(Place.id == bindparam("place"))
+
 
 class Shortage(StrEnum):
     """Why a reader can be given no task."""
@@ -46,6 +80,7 @@ class Shortage(StrEnum):
     PAUSED = "paused"
     HELD = "held"
     NOT_ELIGIBLE = "not_eligible"
+    SHUT_OUT = "shut_out"
     FULL = "full"
 
 
@@ -54,10 +89,10 @@ def reserve(session: Session, visit: Visit) -> None:
     reader = visit.reader
     extend_hold(visit)
     lock_places(session, reader)
-    if _is_shut_out(session, reader):
+    if is_shut_out(session, reader):
         return
 
-    tasks = session.scalars(select(Assignment).filter_by(visit_id=visit.id)).all()
+    tasks = session.scalars(_TASKS, {"visit": visit.id}).all()
     counted = sum(task.kind == TaskKind.ITEM and task.state in COUNTED for task in tasks)
     wanted = reader.study.design.tasks_per_reader - counted
     for task in tasks:
@@ -69,26 +104,32 @@ def reserve(session: Session, visit: Visit) -> None:
 
     visit.address = visit.client.address
     free = _free_or_freed(session, visit, wanted) if wanted > 0 else []
-    holders = {
-        place.id: Assignment(
-            visit_id=visit.id,
-            reader_id=reader.id,
-            item_id=place.item_id,
-            question_id=place.question_id,
-        )
-        for place in choose_places(free, _tasks_by_policy(session, reader), wanted)
-    }
-    if not holders:
-        return
-    new = [*holders.values(), *missing_checks(visit, tasks)]
-    random.SystemRandom().shuffle(new)
-    for position, task in enumerate(new, max((task.position for task in tasks), default=0) + 1):
-        task.position = position
-    session.add_all(new)
+    seen = dict(session.execute(_BY_POLICY, {"reader": reader.id}).all())
+    chosen = choose_places(free, seen, wanted)
+    # Checks come with items, or in place of one that was skipped.
+    skipped = any(task.kind in CHECKS and task.state == AssignmentState.SKIPPED for task in tasks)
+    checks = missing_checks(visit, tasks) if chosen or skipped else []
+    first = max((task.position for task in tasks), default=0) + 1
+    positions = list(range(first, first + len(chosen) + len(checks)))
+    random.SystemRandom().shuffle(positions)
+    for check in checks:
+        check.position = positions.pop()
+    session.add_all(checks)
+    if chosen:
+        _hold(session, visit, chosen, positions)
+
+
+def _hold(session: Session, visit: Visit, chosen: list[FreePlace], positions: list[int]) -> None:
+    whose = {"visit_id": visit.id, "reader_id": visit.reader_id}
+    rows = [
+        whose | {"item_id": place.item_id, "question_id": place.question_id, "position": position}
+        for place, position in zip(chosen, positions, strict=True)
+    ]
     session.flush()
-    if reader.kind != ReaderKind.PREVIEW:
-        taken = [{"id": place, "assignment_id": holder.id} for place, holder in holders.items()]
-        session.execute(update(Place), taken)
+    task_ids = dict(session.connection().execute(_ADD_TASKS, rows).all())
+    if visit.reader.kind != ReaderKind.PREVIEW:
+        taken = [{"place": place.id, "assignment_id": task_ids[place.item_id]} for place in chosen]
+        session.connection().execute(_TAKE, taken)
 
 
 def lock_places(session: Session, reader: Reader) -> None:
@@ -96,9 +137,7 @@ def lock_places(session: Session, reader: Reader) -> None:
     lock_study(session, reader.study_id)
     session.expire(reader, ["excluded_reason"])
     session.expire(reader.study, ["batches"])
-    expired = _expired_visits(reader.study_id)
-    # A locked visit is one whose reader is sending something this moment.
-    for visit in session.scalars(expired.with_for_update(of=Visit, skip_locked=True)).all():
+    for visit in session.scalars(_EXPIRED, {"now": now(), "study": reader.study_id}).all():
         release_visit(session, visit)
 
 
@@ -143,8 +182,8 @@ def release_visit(session: Session, visit: Visit) -> None:
 
 def find_shortage(session: Session, reader: Reader, address: str | None = None) -> Shortage | None:
     """Why this reader could get no task now, or None if they could. Reads only."""
-    if _is_shut_out(session, reader):
-        return Shortage.NOT_ELIGIBLE
+    if is_shut_out(session, reader):
+        return Shortage.SHUT_OUT
     batches = [batch.id for batch in _batches_on_offer(reader)]
     if next(_free_places(session, reader, 1), None):
         return None
@@ -155,7 +194,7 @@ def find_shortage(session: Session, reader: Reader, address: str | None = None) 
         pool.join(Assignment, Assignment.id == Place.assignment_id)
         .join(Visit, Visit.id == Assignment.visit_id)
         .where(Visit.state == VisitState.HOLDING, Assignment.state == AssignmentState.HELD)
-        .where(Place.question_id.not_in(_questions_met(reader)))
+        .where(Place.question_id.not_in(_MET.params(reader=reader.id)))
     )
     if session.scalar(select(held.where(Visit.expires_at <= now()).exists())):
         return None
@@ -171,38 +210,15 @@ def find_shortage(session: Session, reader: Reader, address: str | None = None) 
     return Shortage.NOT_OPEN if states <= {BatchState.DRAFT} else Shortage.FULL
 
 
-def _is_shut_out(session: Session, reader: Reader) -> bool:
+def is_shut_out(session: Session, reader: Reader) -> bool:
     """Excluded, or gone from the platform, where they can no longer be paid for more work."""
-    gone = select(Identity.id).filter_by(reader_id=reader.id).where(Identity.status.in_(GONE))
-    return bool(reader.excluded_reason or session.scalar(gone))
-
-
-def _expired_visits(study_id: int) -> Select[Visit]:
-    return select(Visit).where(
-        Visit.state == VisitState.HOLDING,
-        Visit.expires_at <= now(),
-        Visit.reader.has(Reader.study_id == study_id),
-    )
+    excluded, status = session.execute(_SHUT_OUT, {"reader": reader.id}).one()
+    return bool(excluded) or status in GONE
 
 
 def _batches_on_offer(reader: Reader) -> list[Batch]:
     anything = reader.kind != ReaderKind.HUMAN
     return [batch for batch in reader.study.batches if anything or batch.state == BatchState.OPEN]
-
-
-def _questions_met(reader: Reader) -> Select[int | None]:
-    met = select(Assignment.question_id).filter_by(reader_id=reader.id, kind=TaskKind.ITEM)
-    return met.correlate(None)
-
-
-def _tasks_by_policy(session: Session, reader: Reader) -> dict[int, int]:
-    counts = session.execute(
-        select(Item.policy_id, func.count())
-        .join(Assignment, Assignment.item_id == Item.id)
-        .where(Assignment.reader_id == reader.id, Assignment.state.in_(COUNTED))
-        .group_by(Item.policy_id)
-    )
-    return dict(counts.all())
 
 
 def _free_or_freed(session: Session, visit: Visit, wanted: int) -> list[FreePlace]:
@@ -220,22 +236,16 @@ def _free_or_freed(session: Session, visit: Visit, wanted: int) -> list[FreePlac
 
 def _free_places(session: Session, reader: Reader, wanted: int) -> Iterator[FreePlace]:
     """The front of each policy's free places, read from the index: enough for any choice."""
-    policies = session.scalars(select(Policy.id).filter_by(study_id=reader.study_id)).all()
     if reader.kind == ReaderKind.PREVIEW:
         yield from _any_items(session, reader)
         return
-    front = (
-        select(Place.rank, Place.id, Place.item_id, Place.question_id, Place.policy_id)
-        .where(Place.rehearsal == reader.rehearsing, Place.assignment_id.is_(None), IN_USE)
-        .where(Place.question_id.not_in(_questions_met(reader)))
-        .order_by(Place.rank)
-    )
+    policies = session.scalars(_POLICIES, {"study": reader.study_id}).all()
+    whose = {"reader": reader.id, "rehearsal": reader.rehearsing}
     for batch in _batches_on_offer(reader):
-        places_an_item = reader.study.design.largest_target + batch.extra_readers
-        in_batch = front.where(Place.batch_id == batch.id).limit(wanted * places_an_item)
+        most = wanted * (reader.study.design.largest_target + batch.extra_readers)
         for policy in policies:
-            rows = session.execute(in_batch.where(Place.policy_id == policy))
-            yield from (FreePlace(*row) for row in rows.all())
+            which = whose | {"batch": batch.id, "policy": policy, "most": most}
+            yield from map(FreePlace._make, session.connection().execute(_FRONT, which).all())
 
 
 def _any_items(session: Session, reader: Reader) -> Iterator[FreePlace]:
@@ -243,7 +253,9 @@ def _any_items(session: Session, reader: Reader) -> Iterator[FreePlace]:
     rows = session.execute(
         select(Item.id, Item.question_id, Item.policy_id)
         .where(Item.batch_id.in_([batch.id for batch in _batches_on_offer(reader)]))
-        .where(Item.withdrawn_reason.is_(None), Item.question_id.not_in(_questions_met(reader)))
+        .where(
+            Item.withdrawn_reason.is_(None), Item.question_id.not_in(_MET.params(reader=reader.id))
+        )
         .order_by(Item.question_id)
         .limit(PREVIEW_POOL)
     )

@@ -1,8 +1,11 @@
 """The reader's pages. Every form redirects to /next, which shows wherever the visit stands."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from anyio import Semaphore
+from anyio.lowlevel import RunVar
+from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from analysis.errors import InputError
@@ -29,19 +32,34 @@ from server.studies.models import Study
 from server.studies.service import get_study_by_slug
 from server.web import Db, check_form_token, page, redirect, refuse_other_sites, token_cookie
 
+AT_THE_DOOR = 2
 SENT = ("csrf", "task", "answer", "confidence", "no_answer", "pasted", "away")
 WITHDRAWAL_ASKED = "They ask to withdraw, but not from the browser in which they consented."
 
 Field = Annotated[str, Form()]
 pages = APIRouter(prefix="/s/{slug}")
+_doors: RunVar[Semaphore] = RunVar("doors")
 
 
-@pages.get("")
+async def _wait_at_the_door() -> AsyncIterator[None]:
+    """Those who need the study's lock queue here, holding no thread and no connection."""
+    if not (door := _doors.get(None)):
+        _doors.set(door := Semaphore(AT_THE_DOOR))
+    async with door:
+        yield
+
+
+IN_TURN = [Depends(_wait_at_the_door, scope="function")]
+
+
+@pages.get("", dependencies=IN_TURN)
 def arrive(request: Request, database: Db, slug: str) -> Response:
     with database.read() as session:
         study = get_study_by_slug(session, slug)
         known = find_visit(request, session, slug)
     returning = known is not None and known.reader.kind == ReaderKind.HUMAN
+    if "someone_else" in request.query_params:
+        return _ask_for_id(study, {})
     if request.app.state.scripted:
         with database.write() as session:
             reader = new_reader(session, get_study_by_slug(session, slug), ReaderKind.SCRIPTED)
@@ -56,7 +74,7 @@ def arrive(request: Request, database: Db, slug: str) -> Response:
     return _admit(request, database, slug, arrival)
 
 
-@pages.post("")
+@pages.post("", dependencies=IN_TURN)
 def arrive_by_typed_id(
     request: Request, database: Db, slug: str, participant: Field = ""
 ) -> Response:
@@ -85,7 +103,7 @@ def show_next(request: Request, database: Db, slug: str, again: bool = False) ->
         return current_page(session, get_visit(request, session, slug))
 
 
-@pages.post("/consent")
+@pages.post("/consent", dependencies=IN_TURN)
 def consent(
     request: Request, database: Db, slug: str, csrf: Field = "", decline: Field = ""
 ) -> Response:

@@ -6,12 +6,12 @@ Each step takes a visit that the caller has locked, and does nothing if it was d
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from analysis.matching import Match, match_answer, normalize
 from server.columns import now
-from server.grading.service import add_graded, add_own_grade, answer_key
+from server.grading.service import add_graded, add_own_grade, answer_key, minding_options
 from server.payments.ledger import credit_visit
 from server.quality import probing
 from server.reading import places
@@ -26,11 +26,15 @@ from server.reading.models import (
     VisitState,
 )
 from server.reading.tasks import current_task, progress, skips_left
-from server.studies.models import Item, Question
+from server.studies.models import BatchState, Item, Question
 from server.studies.service import lock_study
 
 UNANSWERED = (AssignmentState.HELD, AssignmentState.RELEASED)
 UNDER_WAY = (VisitState.TRAINING, VisitState.WAITING, VisitState.HOLDING)
+
+# Built once, like the other statements that every arriving reader needs.
+_FIND_VISIT = select(Visit).filter_by(token=bindparam("token"))
+_LOCK_VISIT = _FIND_VISIT.with_for_update(of=Visit, key_share=True)
 
 
 def return_to(session: Session, reader: Reader) -> Visit:
@@ -60,8 +64,7 @@ def may_visit_again(session: Session, visit: Visit) -> bool:
 
 
 def find_visit(session: Session, token: str, *, lock: bool = False) -> Visit | None:
-    query = select(Visit).filter_by(token=token)
-    return session.scalar(query.with_for_update(of=Visit, key_share=True) if lock else query)
+    return session.scalar(_LOCK_VISIT if lock else _FIND_VISIT, {"token": token})
 
 
 def lock_visits(session: Session, reader: Reader) -> list[Visit]:
@@ -83,12 +86,15 @@ def answer_consent(session: Session, visit: Visit, *, agreed: bool) -> None:
         visit.state = VisitState.DECLINED
         return
     visit.state, visit.consented_at = VisitState.TRAINING, now()
-    visit.browser = visit.client.browser
     visit.design_version = visit.reader.study.design_version
-    trained = select(Visit.id).where(
-        Visit.reader_id == visit.reader_id, Visit.qualified_at.is_not(None)
+    earlier = (
+        select(Visit).filter_by(reader_id=visit.reader_id).where(Visit.qualified_at.is_not(None))
     )
-    if session.scalar(trained.limit(1)) or probing.qualified_elsewhere(session, visit.reader):
+    trained = session.scalar(earlier.limit(1)) if visit.number > 1 else None
+    visit.browser = trained.browser if trained else visit.client.browser
+    quality = visit.reader.study.design.quality
+    untaught = not (quality.practice or quality.qualification)
+    if trained or untaught or probing.qualified_elsewhere(session, visit.reader):
         _qualify(session, visit)
     move_on(session, visit)
 
@@ -145,6 +151,8 @@ def skip(session: Session, visit: Visit, task: Assignment) -> None:
     if task.state not in UNANSWERED or not skips_left(visit, progress(session, visit)):
         return
     task.state = AssignmentState.SKIPPED
+    if not task.item:
+        probing.mark_skipped(session, task)
     if visit.state in UNDER_WAY:
         places.give_back(session, [task.id])
         places.reserve(session, visit)
@@ -155,14 +163,13 @@ def move_on(session: Session, visit: Visit) -> None:
     """Show the next task, or finish. Done here so that loading a task's page writes nothing."""
     if visit.state not in UNDER_WAY:
         return
-    task = current_task(session, visit)
     if visit.state == VisitState.TRAINING:
-        if task := task or probing.next_training_task(session, visit):
+        if task := current_task(session, visit) or probing.next_training_task(session, visit):
             task.shown_at = task.shown_at or now()
             session.add(task)
             return
         _qualify(session, visit)
-        task = current_task(session, visit)
+    task = current_task(session, visit)
     while task and task.item and task.item.withdrawn_reason and not task.shown_at:
         places.give_back(session, [task.id])
         session.delete(task)
@@ -173,11 +180,22 @@ def move_on(session: Session, visit: Visit) -> None:
         places.extend_hold(visit)
         if visit.started_at and not task.shown_at:
             task.shown_at = now()
-    elif progress(session, visit).answered:
+    elif (answered := progress(session, visit).answered) and not _cut_short(
+        session, visit, answered
+    ):
         visit.state, visit.finished_at, visit.address = VisitState.FINISHED, now(), None
         credit_visit(session, visit)
     else:
         visit.state, visit.address = VisitState.WAITING, None
+        credit_visit(session, visit)
+
+
+def _cut_short(session: Session, visit: Visit, answered: int) -> bool:
+    """Having lost its places to a pause or an exclusion, a visit is not thereby finished."""
+    if visit.state != VisitState.WAITING or answered >= visit.reader.study.design.tasks_shown:
+        return False
+    paused = any(batch.state == BatchState.PAUSED for batch in visit.reader.study.batches)
+    return paused or places.is_shut_out(session, visit.reader)
 
 
 def _qualify(session: Session, visit: Visit) -> None:
@@ -208,6 +226,7 @@ def judge(
 ) -> tuple[dict[str, Any], Match]:
     """The columns of a forecast that follow from the response, and its automatic grade."""
     match = match_answer(response.answer, question.answers, question.text)
+    match = minding_options(match, response.answer, question.answers, question.options)
     text = normalize(" ".join([paragraph, *question.options]))
     values = {
         "answer": response.answer,

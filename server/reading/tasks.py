@@ -3,13 +3,26 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from server.reading.models import TRAINING, Assignment, AssignmentState, Visit
 from server.studies.models import Item
 
 WITH_ITEM = joinedload(Assignment.item).joinedload(Item.question)
+_CURRENT = (
+    select(Assignment)
+    .filter_by(visit_id=bindparam("visit"))
+    .where((Assignment.state == AssignmentState.HELD) | Assignment.in_review)
+    .options(WITH_ITEM)
+    .order_by(Assignment.in_review.desc(), Assignment.position)
+    .limit(1)
+)
+_BY_STATE = (
+    select(Assignment.state, func.count())
+    .where(Assignment.visit_id == bindparam("visit"), *(Assignment.kind != k for k in TRAINING))
+    .group_by(Assignment.state)
+)
 
 
 @dataclass(frozen=True)
@@ -22,14 +35,7 @@ class Progress:
 
 
 def current_task(session: Session, visit: Visit) -> Assignment | None:
-    return session.scalar(
-        select(Assignment)
-        .filter_by(visit_id=visit.id)
-        .where((Assignment.state == AssignmentState.HELD) | Assignment.in_review)
-        .options(WITH_ITEM)
-        .order_by(Assignment.in_review.desc(), Assignment.position)
-        .limit(1)
-    )
+    return session.scalar(_CURRENT, {"visit": visit.id})
 
 
 def find_shown_task(session: Session, visit: Visit, token: str) -> Assignment | None:
@@ -42,12 +48,7 @@ def find_shown_task(session: Session, visit: Visit, token: str) -> Assignment | 
 
 
 def progress(session: Session, visit: Visit) -> Progress:
-    rows = session.execute(
-        select(Assignment.state, func.count())
-        .where(Assignment.visit_id == visit.id, Assignment.kind.not_in(TRAINING))
-        .group_by(Assignment.state)
-    )
-    counts = Counter(dict(rows.all()))
+    counts = Counter(dict(session.execute(_BY_STATE, {"visit": visit.id}).all()))
     answered = counts[AssignmentState.ANSWERED]
     return Progress(
         answered, answered + counts[AssignmentState.HELD], counts[AssignmentState.SKIPPED]

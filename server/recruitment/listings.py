@@ -79,6 +79,7 @@ def save_draft(access: StudyAccess, places: int, description: str) -> None:
     with access.change() as (session, study):
         listing = find_listing(session, study) or Listing(study_id=study.id)
         listing.remote_id, listing.currency = reply["id"], design.pay.currency
+        listing.description = description
         take_over(listing, reply)
         session.add(listing)
         access.record(session, f"Saved the Prolific draft, with {places} places")

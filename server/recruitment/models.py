@@ -73,6 +73,7 @@ class Listing(Base):
     id: Mapped[Id]
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"), unique=True)
     remote_id: Mapped[str]
+    description: Mapped[str]
     status: Mapped[str]
     places: Mapped[int]
     reward: Mapped[int]

@@ -168,7 +168,7 @@ def request_return(access: Managing, reader_id: RowId, why: Reason) -> Done:
 def recruit_page(access: Managing) -> Response:
     settings = access.database.settings
     with access.read() as (session, study):
-        needs = study_needs(session, study)
+        needs, listing = study_needs(session, study), listings.find_listing(session, study)
         syncs = [job_status(j) for j in list_jobs(session, study.id) if j.kind == JobKind.SYNC]
     return study_page(
         access,
@@ -177,7 +177,7 @@ def recruit_page(access: Managing) -> Response:
         needs=needs,
         syncs=syncs,
         platforms=PLATFORM_NAMES,
-        description=listings.DESCRIPTION,
+        description=listing.description if listing else listings.DESCRIPTION,
         connected=bool(settings.prolific_token and settings.base_url),
     )
 

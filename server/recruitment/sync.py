@@ -11,8 +11,10 @@ from server.database import Database
 from server.jobs.models import Job, JobKind
 from server.jobs.results import Results
 from server.jobs.service import queue_job
+from server.payments.accounts import list_accounts
+from server.payments.models import Payment, PaymentState
 from server.payments.sending import reconcile_bonuses, record_reward
-from server.reading.models import VisitState
+from server.reading.models import Reader, VisitState
 from server.reading.places import release_visit
 from server.reading.service import lock_visits
 from server.recruitment.arrivals import Arrival
@@ -20,7 +22,7 @@ from server.recruitment.listings import get_listing, take_over
 from server.recruitment.models import GONE, UNPUBLISHED, Identity, Listing, Status
 from server.recruitment.prolific import Prolific
 from server.recruitment.service import identity_of
-from server.studies.models import Study
+from server.studies.models import Batch, BatchState, Study
 from server.studies.service import lock_study
 
 EVERY = timedelta(minutes=5)
@@ -37,7 +39,14 @@ def queue_sync(session: Session, study: Study) -> None:
 
 def queue_due_syncs(database: Database) -> None:
     recent = select(Job.study_id).where(Job.kind == JobKind.SYNC, Job.created_at > now() - EVERY)
-    live = select(Listing.study_id).where(Listing.status.not_in((UNPUBLISHED, "COMPLETED")))
+    # A draft may be published on Prolific's own site, and bonuses go out after the study ends.
+    opened = select(Batch.study_id).filter_by(state=BatchState.OPEN)
+    in_doubt = select(Reader.study_id).join(Payment).filter_by(state=PaymentState.UNKNOWN)
+    live = select(Listing.study_id).where(
+        Listing.status.not_in((UNPUBLISHED, "COMPLETED"))
+        | (Listing.status == UNPUBLISHED) & Listing.study_id.in_(opened)
+        | Listing.study_id.in_(in_doubt)
+    )
     with database.read() as session:
         due = session.scalars(live.where(Listing.study_id.not_in(recent))).all()
     for study_id in due:
@@ -52,6 +61,7 @@ def sync_step(database: Database, job: Job) -> Results | None:
     with database.read() as session:
         remote_id = get_listing(session, job.study).remote_id
         known = select(Identity.submission, Identity.status).filter_by(study_id=job.study_id)
+        known = known.join(Reader).where(Reader.withdrawn_at.is_(None))
         statuses = dict(session.execute(known).all())
     remote = prolific.study(remote_id)
     with database.write() as session:
@@ -85,3 +95,7 @@ def _store_submission(database: Database, study_id: int, row: dict[str, Any]) ->
         for visit in visits:
             if identity.status in GONE and visit.state == VisitState.HOLDING:
                 release_visit(session, visit)
+        if identity.reader.withdrawn_at:  # their submission's id is kept only to pay them
+            [account] = list_accounts(session, identity.reader.study, identity.reader_id)
+            if account.standing in ("paid", "nothing owed", "refused"):
+                identity.submission = None

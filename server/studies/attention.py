@@ -16,7 +16,7 @@ from server.quality.flags import find_flags
 from server.quality.service import unread_notes
 from server.recruitment.listings import find_listing
 from server.recruitment.models import UNKNOWN
-from server.studies.models import Study
+from server.studies.models import BatchState, Study
 
 UNANSWERED_FOR = timedelta(seconds=30)
 
@@ -69,6 +69,12 @@ def find_concerns(
         note("Jobs are waiting: is the server's worker running?", "#jobs")
     if listing and listing.status == UNKNOWN:
         note("We do not know whether Prolific published the study", "/recruit")
+    if (
+        listing
+        and listing.status == "ACTIVE"
+        and not any(b.state == BatchState.OPEN for b in study.batches)
+    ):
+        note("Prolific is still recruiting, but no batch is open", "/recruit")
     if hourly and hourly.top_ups and hourly.minimum:
         minimum = with_currency(hourly.minimum, design.pay.currency)
         note(f"Pay is under the minimum of {minimum} an hour", "/pay")

@@ -117,7 +117,8 @@ def _new_batch(session: Session, study: Study, pairs: Iterable[tuple[str, str]])
         question, policy = repeated[0]
         raise ConflictError(
             f"Study '{study.name}' already has a paragraph by '{policy}' for question "
-            f"'{question}' ({len(repeated)} such in all). A batch must bring new items only."
+            f"'{question}' ({len(repeated)} such in all). A batch must bring new items only: to "
+            "correct a file, give its policies new names or start a new study."
         )
     earlier = session.scalar(select(func.count(Batch.id)).filter_by(study_id=study.id)) or 0
     batch = Batch(study=study, number=earlier + 1, seed=study.design.seed + earlier)

@@ -83,6 +83,12 @@ class Design(Section):
         return self.tasks_per_reader + self.quality.checks
 
     @property
+    def platform_reward(self) -> int:
+        """What the platform itself pays for a finished visit, however short."""
+        pays = self.recruitment.platform in ("prolific", "connect")
+        return self.pay.for_visit(self.tasks_shown) if pays else 0
+
+    @property
     def minutes(self) -> int:
         """A visit's expected length, with two minutes for consent and instructions."""
         probes = self.quality.probes

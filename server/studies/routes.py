@@ -28,6 +28,8 @@ from server.studies.sources import check_models
 from server.studies.status import StudyStatus, study_status
 from server.web import RowIdField
 
+USUAL_FEE = {"pay": {"fee_percent": PROLIFIC_FEE_PERCENT}}
+
 api = APIRouter(prefix="/studies", tags=["studies"])
 pages = APIRouter()
 
@@ -59,7 +61,7 @@ def create_study(me: Coordinator, new: NewStudy) -> Done:
     """Create a study from a preset."""
     start = PRESETS[new.preset].design | {"recruitment": {"platform": new.platform}}
     if new.platform == "prolific":
-        start = patched(start, {"pay": {"fee_percent": PROLIFIC_FEE_PERCENT}})
+        start = patched(start, USUAL_FEE)
     design = _checked(start, new.design)
     check_models(design, me.database.settings.home)
     with me.database.write() as session:
@@ -96,6 +98,9 @@ def change_design(access: Managing, changes: Annotated[dict[str, Any], Body()]) 
     """Change the keys given; null restores a default. Once open, only wording can change."""
     with access.change() as (session, study):
         design = _checked(study.design.model_dump(mode="json"), changes)
+        before, after = study.design.recruitment.platform, design.recruitment.platform
+        if before != after == "prolific" and not design.pay.fee_percent:
+            design = _checked(design.model_dump(mode="json"), USUAL_FEE)
         if not study.frozen:
             check_models(design, access.database.settings.home)
         changed = service.revise_design(session, study, design)
@@ -166,6 +171,7 @@ def _from_form(typed: dict[str, Any]) -> dict[str, Any]:
 def _design_page(access: Managing, typed: dict[str, Any], errors: dict[str, str]) -> Response:
     with access.read() as (session, study):
         design, version, needs = study.design, study.design_version, study_needs(session, study)
+        pay_fixed = service.pay_is_fixed(session, study)
     values = service.flatten(design.model_dump(mode="json"))
     values["overlap_percent"] = f"{design.overlap.share * 100:g}" if design.overlap else None
     models = load_catalog(access.database.settings.home).models
@@ -177,6 +183,7 @@ def _design_page(access: Managing, typed: dict[str, Any], errors: dict[str, str]
         errors=errors,
         version=version,
         needs=needs,
+        pay_fixed=pay_fixed,
         platforms=PLATFORM_NAMES,
         readers=[OFFLINE, *(name for name in models if "/" not in name)],
     )

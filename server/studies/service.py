@@ -3,16 +3,21 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from server.errors import ConflictError, NotFoundError
+from server.reading.models import Reader, ReaderKind
+from server.recruitment.models import UNPUBLISHED, Listing
 from server.studies.design import Design
 from server.studies.models import Batch, EarlierDesign, Study
 
 # No vowels, so that no word appears; nothing that is easily mistaken when typed.
 CODE_LETTERS = "BCDFGHJKMNPQRTVWXZ346789"
+
+_BY_SLUG = select(Study).filter_by(slug=bindparam("slug"))
+_LOCK = select(Study.id).filter_by(id=bindparam("study")).with_for_update(key_share=True)
 
 
 def create_study(session: Session, name: str, design: Design) -> Study:
@@ -33,7 +38,8 @@ def revise_design(session: Session, study: Study, design: Design) -> list[str]:
     before, after = flatten(json.loads(study.stored_design)), flatten(json.loads(revised))
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     if changed and study.frozen:
-        if fixed := [key for key in changed if not stays_editable(key)]:
+        free = () if pay_is_fixed(session, study) else "pay."
+        if fixed := [k for k in changed if not stays_editable(k) and not k.startswith(free)]:
             raise ConflictError(
                 f"The study has opened, so only its wording can change, not {', '.join(fixed)}."
             )
@@ -45,8 +51,16 @@ def revise_design(session: Session, study: Study, design: Design) -> list[str]:
 
 
 def stays_editable(key: str) -> bool:
-    """Wording, and the addresses that readers are sent back to."""
-    return key in ("title", "consent", "instructions", "contact") or key.endswith("url")
+    """Wording, the addresses that readers are sent back to, and the platform's fee."""
+    wording = key in ("title", "consent", "instructions", "contact")
+    return wording or key.endswith("url") or key == "pay.fee_percent"
+
+
+def pay_is_fixed(session: Session, study: Study) -> bool:
+    """Once anyone has been told it: a person who arrived, or all of Prolific."""
+    people = select(Reader.id).filter_by(study_id=study.id, kind=ReaderKind.HUMAN)
+    published = select(Listing.id).filter_by(study_id=study.id).where(Listing.status != UNPUBLISHED)
+    return bool(session.scalar(select(people.exists() | published.exists())))
 
 
 def design_at(session: Session, study: Study, version: int) -> Design:
@@ -88,7 +102,7 @@ def get_study_by_name(session: Session, name: str) -> Study:
 
 
 def get_study_by_slug(session: Session, slug: str) -> Study:
-    if slug.isalnum() and (study := session.scalar(select(Study).filter_by(slug=slug))):
+    if slug.isalnum() and (study := session.scalar(_BY_SLUG, {"slug": slug})):
         return study
     raise NotFoundError("There is no study at this address. Check that the link is complete.")
 
@@ -102,7 +116,7 @@ def get_batch(study: Study, number: int) -> Batch:
 
 def lock_study(session: Session, study_id: int) -> None:
     """Queue behind others who change this study's places. SQLite has one writer anyway."""
-    session.execute(select(Study.id).filter_by(id=study_id).with_for_update(key_share=True))
+    session.execute(_LOCK, {"study": study_id})
 
 
 def _to_store(design: Design) -> str:

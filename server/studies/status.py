@@ -66,7 +66,7 @@ class StudyStatus(BaseModel):
 
 def study_status(session: Session, study: Study, base_url: str) -> StudyStatus:
     accounts, jobs = list_accounts(session, study), list_jobs(session, study.id)
-    hourly = hourly_pay(accounts, study.design.minimum_hourly)
+    hourly = hourly_pay(accounts, study.design)
     visits = [account.visits for account in accounts if account.visits]
     tallies = tally_study(session, study)
     covered = coverage(session, tallies)

@@ -94,7 +94,7 @@ def set_up(staff, inspect, tmp_path):
     for lines, name in (([*rows, "{}"], "upload-refused"), (rows, "upload-preview")):
         (tmp_path / "paragraphs.jsonl").write_text("\n".join(lines))
         staff.get_by_label("Already written").check()
-        staff.get_by_label("CSV, JSON").set_input_files(tmp_path / "paragraphs.jsonl")
+        staff.get_by_label("CSV, Excel").set_input_files(tmp_path / "paragraphs.jsonl")
         press(staff, "Check the file")
         inspect(staff, name)
     press(staff, "Make the batch")
@@ -143,7 +143,7 @@ def test_a_paid_study_from_start_to_export(hedgerow, tmp_path, prolific, new_pag
     open_tab(staff, "Overview")
     follow(staff, "Flagged readers")
     follow(staff, "reader-")
-    shows(staff, "Failed 1 of 1 attention checks")
+    shows(staff, "skipped 1 of 1 attention checks")
     unfold(staff, "Exclude")
     staff.get_by_label("Reason for excluding").fill("Typed nonsense")
     inspect(staff, "reader")

@@ -120,12 +120,12 @@ def test_a_large_report_is_a_job_and_an_exclusion_outdates_it(database, monkeypa
 
 @pytest.mark.parametrize("hoarder", ["203.0.113.9", "2001:db8::{}"])
 def test_one_address_cannot_hold_the_pool_against_another(database, hoarder):
-    site = Site(database, paragraphs(2, 1), readers_per_item=6)
-    held = [arrive_from(site, hoarder.format(n + 1), f"fake-{n}") for n in range(6)]
+    site = Site(database, paragraphs(2, 1), readers_per_item=10)
+    held = [arrive_from(site, hoarder.format(n + 1), f"fake-{n}") for n in range(10)]
     assert all(reader.on_task for reader in held)
     held[0].answer()
     assert arrive_from(site, "198.51.100.1", "ann").finish() == 2
-    assert not arrive_from(site, hoarder.format(9), "fake-9").on_task
+    assert not arrive_from(site, hoarder.format(99), "fake-99").on_task
     assert held[0].finish() == 1, "a reader at work keeps their places"
     assert not site.table()["surplus"].any()
 
@@ -148,3 +148,11 @@ def test_forms_that_come_before_any_cookie_refuse_other_sites(database):
     for path in (site.path, "/staff/sign-in"):
         for sign in ({"Sec-Fetch-Site": "cross-site"}, {"Origin": "https://elsewhere.example"}):
             assert TestClient(site.app).post(path, headers=sign).status_code == 403
+
+
+@on_sqlite
+def test_a_second_visit_in_another_browser_cannot_erase_the_first(database):
+    site = Site(database, paragraphs(2), tasks_per_reader=1, visits_per_reader=2)
+    site.begin("ann").finish()
+    site.begin("ann").get(f"{site.path}/contact").press("/withdraw")
+    assert site.count(Forecast) == 1

@@ -8,6 +8,7 @@ from server.jobs.models import Job
 from server.payments.models import Entry
 from server.payments.rates import score
 from server.reading.models import Visit
+from server.recruitment.models import Identity
 from services import running, wait_for
 from study_kit import Site, on_postgres, on_prolific, on_sqlite, paragraphs, sync
 
@@ -168,3 +169,102 @@ def test_killing_the_worker_during_a_payment_pays_no_one_twice(database, prolifi
     sync(site)
     assert (prolific.bonuses(), prolific.calls.count("pay")) == (PAID_ONCE, 1)
     assert [site.get("/pay")[key] for key in ("paid", "owed", "unknown")] == [455, 0, []]
+
+
+@on_sqlite
+def test_a_finisher_who_timed_out_is_paid_only_by_name_and_then_not_approved(database, prolific):
+    site = on_prolific(database)
+    site.begin("ann").finish()
+    site.begin("bob").answer()
+    prolific.submit("ann", "TIMED-OUT")
+    prolific.submit("bob", "RETURNED")
+    sync(site)
+    assert site.code not in site.arrive("bob").html
+    assert site.get("/pay/due/bonus")["total"] == 25
+    site.post("/pay/bonus", total=150, reader=site.person("ann")["id"])
+    site.work()
+    prolific.submit("ann")
+    sync(site)
+    assert site.get("/pay/due/reward")["lines"] == []
+    assert site.person("ann")["mismatch"] == "paid here, awaiting review there"
+
+
+@on_sqlite
+def test_a_bonus_given_up_for_lost_that_arrives_is_not_sent_again(database, prolific):
+    site = owing_bonuses(database, prolific)
+    prolific.spoil("pay", "lost")
+    site.post("/pay/bonus", total=155)
+    site.work()
+    for payment in site.get("/pay")["unknown"]:
+        site.post(f"/payments/{payment['id']}/resolve", paid=False)
+    site.post("/pay/bonus", total=155)
+    site.work()
+    assert (prolific.bonuses(), site.get("/pay")["owed"]) == (PAID_ONCE, 0)
+
+
+@on_sqlite
+def test_an_early_approval_neither_swallows_a_bonus_nor_pays_the_work_twice(database, prolific):
+    site = on_prolific(database)
+    reader = site.begin("ann")
+    prolific.submit("ann", "APPROVED")
+    sync(site)
+    site.post("/readers/1/ledger", amount="1", note="thanks")
+    assert site.person("ann")["owed"] == 100
+    reader.finish()
+    assert site.person("ann")["owed"] == 100
+
+
+@on_sqlite
+def test_a_list_never_changes_and_leaves_out_what_the_platform_paid(database):
+    design = {"pay": {"base": "2"}, "recruitment": {"platform": "connect"}, "readers_per_item": 2}
+    site = Site(database, paragraphs(1, 1), simulated_readers=[], **design)
+    site.begin("ann").finish()
+    site.post("/readers/1/ledger", amount="0.30", note="thanks")
+    assert site.get("/bonuses.csv") == ""
+    site.post("/pay/reward", total=200)
+    site.post("/pay/by_hand", total=30)
+    site.post("/readers/1/ledger", amount="0.10", note="more thanks")
+    [made] = site.get("/pay")["jobs"]
+    assert site.get("/bonuses.csv", job=made["id"]) == "ann,0.30\n"
+    assert site.get("/bonuses.csv") == "ann,0.10\n"
+
+
+def test_a_dropout_is_credited_and_a_pause_does_not_finish_their_visit(database):
+    site = Site(database, paragraphs(3, 1), pay={"base": "1", "per_task": "0.25"})
+    site.begin("ann").answer()
+    site.expire_holds()
+    site.change("pause")
+    assert site.get("/pay")["owed"] == 25
+    reader = site.arrive("ann").answer()  # the task that they had open
+    assert reader.heading == "This study is paused"
+    site.change("open")
+    assert (site.arrive("ann").finish(), site.get("/pay")["owed"]) == (1, 175)
+
+
+@on_sqlite
+def test_withdrawing_keeps_the_scoring_bonus(database):
+    site = Site(database, paragraphs(1, 1), own_knowledge=True, pay={"scoring_bonus": "2"})
+    site.begin("ann").answer(1, "Lisbon", "80").get(f"{site.path}/contact").press("/withdraw")
+    assert site.get("/pay")["owed"] == 196
+
+
+@on_sqlite
+def test_a_withdrawn_readers_submission_is_kept_only_until_they_are_paid(database, prolific):
+    site = on_prolific(database)
+    site.begin("ann").answer(2).get(f"{site.path}/contact").press("/withdraw")
+    prolific.submit("ann")
+    sync(site)
+    site.post("/pay/reward", total=150)
+    site.work()
+    sync(site)
+    assert prolific.submissions["sub-ann"]["status"] == "APPROVED"
+    assert site.count(Identity, Identity.submission.is_not(None)) == 0
+
+
+@on_sqlite
+def test_pay_can_change_until_someone_is_told_it(database):
+    site = Site(database, paragraphs(1))
+    site.post("/design", pay={"currency": "GBP", "base": "2"})
+    site.arrive("ann")
+    site.post("/design", pay={"base": "1"}, status=409)
+    site.post("/design", pay={"fee_percent": 42.8})

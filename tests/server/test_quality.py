@@ -1,5 +1,7 @@
 import pytest
 
+from pipeline.paragraphs import Paragraph
+from pipeline.questions.question import Question
 from server.grading.models import Grade
 from server.quality.models import Note
 from server.reading.models import Forecast
@@ -154,3 +156,19 @@ def test_withdrawal_erases_identity_and_answers_and_keeps_what_is_owed(database)
     assert f"{gone['name']},0.20" in site.get("/bonuses.csv")
     assert not site.begin("ann-5f3a").on_task
     assert site.begin("cat").finish() == 3
+
+
+@on_sqlite
+def test_a_check_has_options_among_options_and_skipping_it_is_replaced_and_flagged(database):
+    question = Question("q", "Which hold?", ("I and II only",), options=("I only", "I and II only"))
+    site = Site(database, [Paragraph("a", question, "Both.")], quality={"attention_checks": 1})
+    reader, skipped = site.begin("ann"), False
+    while reader.on_task:
+        assert 'class="options"' in reader.html
+        assert reader.heading.endswith("of 2")
+        if "To show that" in reader.html and not skipped:
+            skipped = bool(reader.press("/skip"))
+        else:
+            reader.answer(1, "I only")
+    assert site.person("ann")["flags"][0]["detail"] == "Failed or skipped 2 of 2 attention checks"
+    assert site.table()["correct"].tolist() == [0]
