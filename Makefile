@@ -8,15 +8,16 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hedgerow needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[models,dev]" >&2
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable ".[models,dev]" >&2
 	@touch $@
 
 demo: install
 	@$(BIN)/hedgerow demo
 
 # One thread a test process: several of torch's thread pools would fight over the cores.
+# Three processes keep two cores busy while one waits for a server.
 test: install
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -216,6 +216,15 @@ def is_shut_out(session: Session, reader: Reader) -> bool:
     return bool(excluded) or status in GONE
 
 
+def paused_with_room(session: Session, reader: Reader) -> bool:
+    paused = [batch.id for batch in reader.study.batches if batch.state == BatchState.PAUSED]
+    if not paused or reader.kind != ReaderKind.HUMAN:
+        return False
+    free = select(Place.id).filter_by(rehearsal=False, assignment_id=None)
+    free = free.where(Place.batch_id.in_(paused), IN_USE, Place.question_id.not_in(_MET))
+    return session.scalar(free.limit(1), {"reader": reader.id}) is not None
+
+
 def _batches_on_offer(reader: Reader) -> list[Batch]:
     anything = reader.kind != ReaderKind.HUMAN
     return [batch for batch in reader.study.batches if anything or batch.state == BatchState.OPEN]

@@ -192,10 +192,10 @@ def move_on(session: Session, visit: Visit) -> None:
 
 def _cut_short(session: Session, visit: Visit, answered: int) -> bool:
     """Having lost its places to a pause or an exclusion, a visit is not thereby finished."""
-    if visit.state != VisitState.WAITING or answered >= visit.reader.study.design.tasks_shown:
+    reader = visit.reader
+    if answered >= reader.study.design.tasks_shown:
         return False
-    paused = any(batch.state == BatchState.PAUSED for batch in visit.reader.study.batches)
-    return paused or places.is_shut_out(session, visit.reader)
+    return places.is_shut_out(session, reader) or places.paused_with_room(session, reader)
 
 
 def _qualify(session: Session, visit: Visit) -> None:

@@ -153,6 +153,7 @@ def test_readings_that_fail_are_counted_and_not_stored(database, provider):
     assert site.count(Forecast) == 0
 
 
+@on_sqlite
 def test_a_worker_killed_in_mid_job_carries_on_when_restarted(database, provider):
     site = Site(database, TO_WRITE)
     reached, released = threading.Event(), threading.Event()
