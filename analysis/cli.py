@@ -4,9 +4,14 @@ import io
 import shutil
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from analysis.errors import InputError
+
+if TYPE_CHECKING:
+    from analysis.report import Report
 
 app = typer.Typer()
 
@@ -93,10 +98,18 @@ def analyze(
             metavar="POLICY", help="Compare each policy with this one.", rich_help_panel=_STATISTICS
         ),
     ] = None,
+    assisted: Annotated[
+        bool,
+        typer.Option(
+            "--assisted",
+            help="People read a random share: sharpen their figures with the simulated reader's.",
+            rich_help_panel=_STATISTICS,
+        ),
+    ] = False,
 ) -> None:
     """Report accuracy, calibration and agreement for a forecast table."""
     from analysis import report as reports
-    from analysis.forecast_table import read_forecasts
+    from analysis.forecast_table import read_forecasts, sampling
     from analysis.output.terminal import render_text
 
     settings = reports.Settings(
@@ -109,10 +122,15 @@ def analyze(
         baseline=baseline,
         protocol=protocol,
         include_excluded=include_excluded,
+        assisted=assisted,
     )
     columns = _renames(column or [])
     table = read_forecasts(file, columns=columns, scale=scale, skip_incomplete=skip_incomplete)
+    if assisted:
+        sampling(table, str(file))  # Here, a fault is reported with the file's name.
     report = reports.analyze(table, settings)
+    if assisted:
+        _insist_on_assistance(report, file)
     if out is not None:
         from analysis.output.folder import write_folder
 
@@ -121,6 +139,19 @@ def analyze(
     if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe may have no κ.
         sys.stdout.reconfigure(errors="replace")
     print(report.to_json() if as_json else render_text(report, shutil.get_terminal_size().columns))
+
+
+def _insist_on_assistance(report: "Report", file: Path) -> None:
+    """A refusal for some policies is in the report. One for all of them is an error."""
+    splits = [part.policies for parts in report.splits.values() for part in parts.values()]
+    reasons = [
+        policy.assisted.refused
+        for policies in (report.policies, *splits)
+        for policy in policies.values()
+        if policy.assisted
+    ]
+    if reasons and all(reasons):
+        raise InputError(f"{file}: --assisted is refused, because {reasons[0]}.")
 
 
 def _renames(options: list[str]) -> dict[str, str]:

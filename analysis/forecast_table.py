@@ -1,6 +1,7 @@
 """The forecast table: reading one from a file, and checking one from anywhere."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ KINDS = ("human", "scripted", "simulated", "model")
 _LABELS = ("policy", "question_id", "item_id", "reader", "reader_kind", "protocol", "grade_source")
 _SWITCHES = ("no_answer", "surplus", "doubtful")
 COLUMNS = (*_LABELS, "answer", "confidence", "correct", *_SWITCHES, "excluded", "reader_order")
+# Read only for assisted estimates.
+SAMPLING = ("inclusion_probability", "fitted_on", "batch")
 
 
 def read_forecasts(
@@ -39,7 +42,7 @@ def read_forecasts(
         if not renames and reference_files.is_results(table):
             table = reference_files.convert(path, table)
     for ours, theirs in renames.items():
-        if ours not in (names := (*COLUMNS, "topic", "batch", "dataset")):
+        if ours not in (names := (*COLUMNS, *SAMPLING, "topic", "dataset")):
             raise InputError(f"--column {ours}=...: our columns are {', '.join(names)}.")
         if theirs not in table:
             raise InputError(f"{path} has no column {theirs!r}. {_listing(table)}")
@@ -74,10 +77,7 @@ def check(
         if name not in table:
             raise InputError(f"There is no column {name!r} to split by. {_listing(table)}")
 
-    def column(name: str) -> Column:
-        cells = table[name] if name in table else pd.Series("", index=table.index, dtype="str")
-        return Column(cells, name, source)
-
+    column = partial(_column, table, source)
     rows = pd.DataFrame({name: column(name).labels() for name in _LABELS})
     rows["policy"] = rows["policy"].replace("", "all")
     rows["reader_kind"] = rows["reader_kind"].str.lower().replace("", "human")
@@ -103,6 +103,27 @@ def check(
         rows["excluded"] = rows["excluded"].mask(empty, reason)
     extra = {name: column(name).labels() for name in keep if name not in COLUMNS}
     return pd.concat([rows[list(COLUMNS)], pd.DataFrame(extra, index=rows.index)], axis=1)
+
+
+def sampling(table: pd.DataFrame, source: str = "The forecast table") -> pd.DataFrame:
+    """The columns that say how people's items were chosen."""
+    chance = _column(table, source, "inclusion_probability")
+    chances = chance.numbers()
+    if (outside := (chances < 0) | (chances > 1)).any():
+        raise chance.error(outside, "but must be from 0 to 1.")
+    return pd.DataFrame(
+        {
+            "inclusion_probability": chances,
+            "fitted_on": _column(table, source, "fitted_on").outcomes() == 1,
+            "batch": _column(table, source, "batch").labels(),
+        },
+        index=table.index,
+    )
+
+
+def _column(table: pd.DataFrame, source: str, name: str) -> Column:
+    cells = table[name] if name in table else pd.Series("", index=table.index, dtype="str")
+    return Column(cells, name, source)
 
 
 def _exclusions(reasons: "pd.Series[str]") -> "pd.Series[str]":

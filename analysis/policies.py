@@ -1,21 +1,26 @@
 """Each policy's figures for each kind of reader, and the differences between policies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from analysis import assistance
+from analysis.assistance import AssistedMeasures
 from analysis.settings import Settings
 from analysis.stats.agreement import Agreement, among, between
-from analysis.stats.estimates import Estimate, Result, difference
+from analysis.stats.assisted import Assisted, assist, assisted_difference
+from analysis.stats.estimates import Estimate, Result, Undefined, difference
 from analysis.stats.forecasts import Forecasts
 from analysis.stats.measures import Measures, measure
 
 PEOPLE = ("human", "scripted")
 # Past this many policies, all pairs are too many to read, and each is compared with the first.
 MAX_POLICIES_PAIRED = 8
+_R = TypeVar("_R")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Policy:
     readers: dict[str, Measures]
     agreement: dict[str, Agreement]
     gaps: dict[str, Estimate]
+    assisted: AssistedMeasures | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ def results(
     """`rows` carries the integer codes and the `key` column that `report.analyze` adds."""
     policies = {}
     headlines: dict[str, dict[str, dict[str, Result]]] = {key: {} for key in keys}
+    helped: dict[str, dict[str, Assisted | Undefined]] = {}
     for label, of_policy in rows.groupby("policy"):
         name = str(label)
         groups = {str(key): _arrays(part) for key, part in of_policy.groupby("key")}
@@ -62,8 +69,20 @@ def results(
         if "model" in readers:
             gaps = _gaps(headlines.get("human", {}).get(name), headlines["model"][name])
         agreement = _agreement(groups, _arrays(of_policy[:0]), keys, readers_answered)
-        policies[name] = Policy(readers, agreement, gaps)
-    differences = [d for key in keys for d in _differences(key, headlines[key], settings.baseline)]
+        assisted = None
+        if settings.assisted:
+            helping = assistance.helping_rows(of_policy, list(keys))
+            if isinstance(helping, Undefined):
+                assisted = assistance.refusal(helping, readers.get("human"))
+            else:
+                helped[name] = assist(groups["human"], _arrays(helping), settings)
+                assisted = assistance.summarise(helped[name], readers["human"], helping)
+        policies[name] = Policy(readers, agreement, gaps, assisted)
+    differences = []
+    for key in keys:
+        differences += _differences(key, headlines[key], settings.baseline, difference)
+        if key == "human":
+            differences += _differences("assisted", helped, settings.baseline, assisted_difference)
     return Results(policies, differences)
 
 
@@ -105,7 +124,10 @@ def _gaps(human: dict[str, Result] | None, model: dict[str, Result]) -> dict[str
 
 
 def _differences(
-    key: str, headlines: dict[str, dict[str, Result]], baseline: str | None
+    key: str,
+    headlines: dict[str, dict[str, _R]],
+    baseline: str | None,
+    subtract: Callable[[_R, _R, int], Estimate],
 ) -> list[Difference]:
     if baseline is None and len(headlines) > MAX_POLICIES_PAIRED:
         baseline = next(iter(headlines))
@@ -120,7 +142,7 @@ def _differences(
             against=against,
             comparisons=len(pairs),
             measures={
-                name: difference(result, headlines[against][name], len(pairs))
+                name: subtract(result, headlines[against][name], len(pairs))
                 for name, result in headlines[policy].items()
             },
         )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.forecast_table import KINDS, check
+from analysis.forecast_table import KINDS, SAMPLING, check, sampling
 from analysis.policies import PEOPLE, Difference, Policy, Results, results
 from analysis.settings import Settings
 from analysis.stats.estimates import Estimate
@@ -104,7 +104,10 @@ class Report:
 def analyze(table: pd.DataFrame, settings: Settings = _DEFAULTS) -> Report:
     """Analyse a table with the forecast table's columns, and confidence from 0 to 1."""
     by = list(dict.fromkeys(map(column_name, settings.by)))
-    checked = check(table.reset_index(drop=True) if table.index.has_duplicates else table, keep=by)
+    table = table.reset_index(drop=True) if table.index.has_duplicates else table
+    checked = check(table, keep=by)
+    if settings.assisted:
+        checked[list(SAMPLING)] = sampling(table)
     # One order for every order of the file, so that even the rounding of sums is the same.
     checked = checked.reset_index(drop=True).sort_values(list(checked.columns))
     reasons = checked["excluded"].mask(checked["surplus"] & (checked["excluded"] == ""), SURPLUS)
@@ -190,6 +193,7 @@ def _coded(kept: pd.DataFrame, first_simulated: str | None) -> pd.DataFrame:
         "correct",
         "grade_source",
         "doubtful",
+        *(name for name in SAMPLING if name in kept),
     ]
     rows = kept[columns].assign(file_order=kept.index)
     kind, own = kept["reader_kind"], np.arange(len(kept))
@@ -250,7 +254,8 @@ def _plain(value: Any) -> Any:
         return round(float(value), 12) + 0.0  # The last digits are rounding error.
     if isinstance(value, Policy):
         gaps = {"gaps": value.gaps} if value.gaps else {}
-        return _plain({**value.readers, "agreement": value.agreement, **gaps})
+        assisted = {"assisted": value.assisted} if value.assisted else {}
+        return _plain({**value.readers, **assisted, "agreement": value.agreement, **gaps})
     if is_dataclass(value):
         entries = {field.name: getattr(value, field.name) for field in fields(value)}
         if isinstance(value, Estimate) and value.reason is None:

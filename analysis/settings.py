@@ -20,6 +20,7 @@ class Settings:
     baseline: str | None = None  # Compare policies with this one only.
     protocol: Protocol | None = None  # Default: the table's `protocol` column, or else `answer`.
     include_excluded: bool = False  # Keep excluded and surplus rows.
+    assisted: bool = False  # People read a random share of the simulated reader's items.
 
     def __post_init__(self) -> None:
         for name, least, most in (
@@ -32,6 +33,8 @@ class Settings:
                 raise InputError(f"--{name} must be from {least} to {most:,}, not {value}.")
         if self.bins * self.resamples > 20_000_000:
             raise InputError("--bins times --resamples must be at most 20,000,000.")
+        if self.assisted and self.bins > 50:
+            raise InputError("--assisted takes at most 50 bins.")
         if self.binning not in get_args(Binning):
             raise InputError(f"--binning must be width, mass or reference, not {self.binning!r}.")
         if self.protocol not in (None, *get_args(Protocol)):

@@ -32,6 +32,7 @@ def _write(report: Report, folder: Path, title: str) -> None:
         summaries.calibration(report),
         summaries.brief_calibration(report),
         summaries.more_calibration(report),
+        summaries.assisted(report),
         summaries.scores(report),
         summaries.agreement(report),
         summaries.more_agreement(report),

@@ -61,7 +61,7 @@ def _finding(report: Report) -> Finding:
     if len(ranked) > _MOST_DESCRIBED:
         remarks.append(f"The tables have all {len(ranked)} policies.")
     described = {name: _describe(seen[name]) for name in ranked[:_MOST_DESCRIBED]}
-    return Finding(headline, described, remarks + _stand_in(report))
+    return Finding(headline, described, remarks + _stand_in(report) + _assistance(report))
 
 
 def methods(report: Report) -> str:
@@ -92,6 +92,10 @@ def methods(report: Report) -> str:
         report.differences
         and "Differences between policies are paired through shared readers and questions, with "
         "MOVER intervals, Bonferroni-adjusted over the pairs of policies within each measure.",
+        any(p.assisted and not p.assisted.refused for p in report.policies.values())
+        and "People read a random share of the items. Assisted estimates correct their figures, "
+        "and each bin’s gap in ECE, with a simulated reader’s forecasts on every item, by "
+        "prediction-powered inference with power tuning (PPI++; Angelopoulos et al., 2023).",
         any(a.pairs for policy in report.policies.values() for a in policy.agreement.values())
         and "Agreement on correctness is Cohen’s κ for two readers or against a simulated reader, "
         "and otherwise Fleiss’s κ generalised to unequal numbers of readers; agreement on "
@@ -165,6 +169,22 @@ def _stand_in(report: Report) -> list[str]:
         f"The simulated reader’s agreement with people on which answers were right is "
         f"κ\u00a0=\u00a0{span}, where 0 is chance and 1 is perfect."
     ]
+
+
+def _assistance(report: Report) -> list[str]:
+    helped = {name: p.assisted for name, p in report.policies.items() if p.assisted}
+    remarks = []
+    if gains := [(a.n, a.worth["accuracy"]) for a in helped.values() if a.worth["accuracy"]]:
+        given, worth = map(sum, zip(*gains, strict=True))
+        remarks.append(
+            f"With the simulated reader’s help, {count(given, 'human forecast')} are worth as much "
+            f"as {worth:,} for accuracy. The finding above rests on people alone."
+        )
+    for reason in dict.fromkeys(a.refused for a in helped.values() if a.refused):
+        names = [f"“{name}”" for name, a in helped.items() if a.refused == reason]
+        where = "" if len(names) == len(helped) else f" for {_listed(names)}"
+        remarks.append(f"There is no assisted estimate{where}, because {reason}.")
+    return remarks
 
 
 def _source(report: Report, key: str) -> str:

@@ -25,7 +25,7 @@ _HEADLINE = {
     *("kappa", "correlation", "alpha_confidence"),
 }
 COLUMNS = {
-    "measures": [*_WHERE, "n", *_ESTIMATE, "flags"],
+    "measures": [*_WHERE, "n", *_ESTIMATE, "flags", "worth"],
     "differences": [*_WHERE, "against", "comparisons", *_ESTIMATE],
     "reliability": [*_WHERE, "n", "confidence", "value", "low", "high"],
     "valve": [*_WHERE, "cutoff", "accepted", "coverage", "accuracy"],
@@ -108,7 +108,8 @@ def _rows(part: Row) -> Iterator[tuple[str, Row]]:
             for name, entry in (block | decision | block.get("icc_complete_design", {})).items():
                 if isinstance(entry, dict) and "value" in entry:
                     measure = f"kappa_{block['kappa_method']}" if name == "kappa" else name
-                    yield "measures", {**about, "measure": measure, **entry}
+                    worth = block.get("worth", {}).get(name)
+                    yield "measures", {**about, "measure": measure, **entry, "worth": worth}
             for entry in block.get("reliability", ()):
                 yield "reliability", {**where, **entry, **entry["accuracy"]}
             for entry in decision.get("valve", ()):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
+from analysis.assistance import MEASURES
 from analysis.output import wording
 from analysis.output.wording import Format, change, decimal, percent, points
 from analysis.policies import Policy
@@ -81,6 +82,29 @@ def brief_calibration(report: Report) -> Table:
         "intervals."
     )
     return _by_group(report, "calibration-brief", "Accuracy and calibration", caption, columns)
+
+
+def assisted(report: Report) -> Table:
+    columns = [column for column in _HEADLINE if column[1] in MEASURES]
+    caption = (
+        "People read a random share of the items, and a simulated reader read them all. Assisted "
+        "figures estimate what people would have given: they use the simulated reader only as far "
+        "as it tracks people, and its bias cancels. “Worth” is how many human forecasts alone "
+        "would give as narrow an interval. Brackets hold 95% intervals."
+    )
+    header = ["Policy", "Readers", "n", *_headings(columns)]
+    table = Table("assisted", "Assisted estimates", caption, header, labels=2)
+    for name, policy in report.policies.items():
+        if (helped := policy.assisted) is None or helped.refused:
+            continue
+        n = Cell(f"{helped.n:,}")
+        for label, source in (("People alone", policy.readers["human"]), ("Assisted", helped)):
+            noted = table.noted(label, helped.flags)
+            table.rows.append([Cell(name), noted, n, *table.figures(source, columns)])
+        worth = (helped.worth[measure] for _, measure, _ in columns)
+        cells = [Cell("n/a" if forecasts is None else f"{forecasts:,}") for forecasts in worth]
+        table.rows.append([Cell(name), Cell("Worth"), Cell(""), *cells])
+    return table
 
 
 def more_calibration(report: Report) -> Table:
@@ -188,7 +212,8 @@ def differences(report: Report) -> Table:
     header = ["Policies", "Readers", *_headings(columns)]
     table = Table("differences", "Differences between policies", caption, header, labels=2)
     for d in report.differences:
-        flags = (report.policies[name].readers[d.readers].flags for name in (d.policy, d.against))
+        key = "human" if d.readers == "assisted" else d.readers
+        flags = (report.policies[name].readers[key].flags for name in (d.policy, d.against))
         label = table.noted(wording.reader_label(report, d.readers), _distinct(flags))
         figures = [table.figure(d.measures[name], form) for _, name, form in columns]
         table.rows.append([Cell(f"{d.policy} − {d.against}"), label, *figures])

@@ -34,6 +34,7 @@ def render_text(report: Report, width: int = 80) -> str:
     opening = [prose.REHEARSAL] * report.rehearsal + [finding.headline, *finding.remarks]
     tables = [
         summaries.calibration(report),
+        summaries.assisted(report),
         summaries.agreement(report),
         summaries.differences(report),
         summaries.gaps(report),

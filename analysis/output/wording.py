@@ -54,6 +54,8 @@ def count(n: int, noun: str, plural: str = "") -> str:
 
 def reader_label(report: Report, key: str) -> str:
     """A key of a policy, as a table names it."""
+    if key == "assisted":
+        return "People, assisted"
     sample = report.samples[key]
     if sample.kind == "simulated":
         return f"Simulated ({sample.name})" if sample.name else "Simulated"

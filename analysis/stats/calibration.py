@@ -6,7 +6,7 @@ never reach 0. The interval here inverts a test instead: it keeps each true ECE 
 resampled noise added, could have given the ECE observed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from analysis.stats.binning import DROPPED, Binning, assign_bins
-from analysis.stats.clusters import Clusters, Floats, Ints
+from analysis.stats.clusters import Clusters, Floats, Ints, Spread
 from analysis.stats.estimates import (
     ALPHA,
     Estimate,
@@ -50,36 +50,44 @@ def calibration(
     labels = np.unique(labels, return_inverse=True)[1]
     terms = (forecasts.correct - confidence) / len(forecasts)
     gaps = np.bincount(labels, terms).astype(float)
-    ece = min(float(np.abs(gaps).sum()), 1.0)
 
     rng = np.random.default_rng(seed)
     clusters = forecasts.clusters
-    spread = clusters.spread(_signs(gaps)[labels] * terms)
-    noise = _resample_gaps(clusters, labels, terms, spread.freedom, resamples, rng)
+    spread = clusters.spread(signs_of(gaps)[labels] * terms)
+    covariances = [grouping.bin_covariance(labels, terms) for grouping in clusters.groupings]
+    noise = gap_errors(covariances, spread.freedom, resamples, rng)
+    fitted = ece_fit(gaps, noise, spread)
 
-    def widened(value: float, interval: Range, alpha: float = ALPHA) -> Range:
-        if clusters.cells.count < 2:
-            return 0.0, 1.0
-        return allow_for_unseen(value, interval, (0, 1), clusters.cells.count, alpha)
-
-    @cache
-    def inverted(alpha: float) -> tuple[Range, float]:
-        return _invert(gaps, noise, alpha)
-
-    def interval(alpha: float) -> Range:
-        return widened(ece, inverted(alpha)[0], alpha)
-
-    low, high = interval(ALPHA)
+    ece, (low, high) = fitted.value, fitted.interval(ALPHA)
     bias = float(np.abs(gaps[:, None] + noise).sum(axis=0).mean()) - ece
     debiased = min(max(ece - bias, 0.0), ece)
     over = min(float(np.maximum(-gaps, 0).sum()), 1.0)
     slack = float(np.quantile(np.maximum(noise, 0).sum(axis=0), 1 - ALPHA / 2))
     return Calibration(
-        ece=Fit(ece, spread, interval, bias=lambda alpha: inverted(alpha)[1]),
+        ece=fitted,
         debiased=Estimate(debiased, min(low, debiased), high),
-        overconfidence=Estimate(over, *widened(over, (over - slack, over + slack))),
+        overconfidence=Estimate(over, *_widened(over, (over - slack, over + slack), clusters)),
         if_calibrated=_if_calibrated(labels, confidence, resamples, rng),
     )
+
+
+def ece_fit(gaps: Floats, noise: Floats, spread: Spread) -> Fit:
+    ece = min(float(np.abs(gaps).sum()), 1.0)
+
+    @cache
+    def inverted(alpha: float) -> tuple[Range, float]:
+        return invert(gaps, noise, alpha)
+
+    def interval(alpha: float) -> Range:
+        return _widened(ece, inverted(alpha)[0], spread.clusters, alpha)
+
+    return Fit(ece, spread, interval, bias=lambda alpha: inverted(alpha)[1])
+
+
+def _widened(value: float, interval: Range, clusters: Clusters, alpha: float = ALPHA) -> Range:
+    if clusters.cells.count < 2:
+        return 0.0, 1.0
+    return allow_for_unseen(value, interval, (0, 1), clusters.cells.count, alpha)
 
 
 def binned_ece(forecasts: Forecasts, bins: int, binning: Binning) -> Estimate:
@@ -109,20 +117,15 @@ def smooth_ece(forecasts: Forecasts, grid: int = 1024) -> Estimate:
     return descriptive(error(_root(lambda width: width - error(width), 2 / grid, 1.0)))
 
 
-def _resample_gaps(
-    clusters: Clusters,
-    labels: Ints,
-    terms: Floats,
-    freedom: float,
-    resamples: int,
-    rng: np.random.Generator,
+def gap_errors(
+    covariances: Sequence[Floats], freedom: float, resamples: int, rng: np.random.Generator
 ) -> Floats:
-    """Sampling errors of the gaps, (bins, resamples).
+    """Sampling errors of the gaps, (bins, resamples), from their covariance in each grouping.
 
     A wild bootstrap gives each cluster's totals a random normal weight. Their weighted sum is
     normal with the clusters' covariance, so it is drawn directly, at no cost per row.
     """
-    by_cell, *others = (g.bin_covariance(labels, terms) for g in clusters.groupings)
+    by_cell, *others = covariances
     covariance = by_cell + sum(_power(other - by_cell, 1) for other in others)
     noise = _power(covariance, 0.5) @ rng.standard_normal((len(covariance), resamples))
     return noise * np.sqrt(freedom / rng.chisquare(freedom, resamples))
@@ -135,7 +138,7 @@ def _power(matrix: Floats, exponent: float) -> Floats:
     return np.asarray((vectors * values**exponent) @ vectors.T)
 
 
-def _invert(gaps: Floats, noise: Floats, alpha: float) -> tuple[Range, float]:
+def invert(gaps: Floats, noise: Floats, alpha: float) -> tuple[Range, float]:
     """The true ECEs under which the observed one is in neither tail, and the bias at the least.
 
     Many sets of gaps share an ECE. The lower end tries the observed gaps, shrunk until the
@@ -143,7 +146,7 @@ def _invert(gaps: Floats, noise: Floats, alpha: float) -> tuple[Range, float]:
     proportion to their noise, where it inflates ECE least: once with the observed signs, and once
     with the doubtful ones all the same way, where errors that readers share add up most.
     """
-    sizes, signs = np.abs(gaps), _signs(gaps)
+    sizes, signs = np.abs(gaps), signs_of(gaps)
     observed = float(sizes.sum())
     scale = np.abs(noise).mean(axis=1)
     if scale.sum() < 1e-12:
@@ -173,7 +176,7 @@ def _invert(gaps: Floats, noise: Floats, alpha: float) -> tuple[Range, float]:
     return (low, high), max(bias, 0.0)
 
 
-def _signs(gaps: Floats) -> Floats:
+def signs_of(gaps: Floats) -> Floats:
     return np.where(gaps > 1e-12, 1.0, -1.0)
 
 

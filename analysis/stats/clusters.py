@@ -21,20 +21,23 @@ Mask = NDArray[np.bool_]
 class Grouping:
     """One way of grouping the rows: by reader, by question, or by both (a cell)."""
 
-    def __init__(self, codes: Ints) -> None:
-        self.ids, self._index, self._sizes = np.unique(
-            codes, return_inverse=True, return_counts=True
-        )
-        self.count = len(self.ids)
-        share = self._sizes / len(codes)
+    def __init__(self, codes: Ints, sampled: int | None = None) -> None:
+        """Rows after the first `sampled` add to the totals, but not to the size of the sample."""
+        self.ids, self._index = np.unique(codes, return_inverse=True)
+        self._sizes = np.bincount(self._index[:sampled], minlength=len(self.ids))
+        self.count = int(np.count_nonzero(self._sizes))
+        share = self._sizes / len(codes[:sampled])
         # Totals measured from the sample's own mean are too small; this is the CR2 correction.
         # A lone group says nothing about how groups vary.
-        self._scale = 1 / np.sqrt(1 - share) if self.count > 1 else np.zeros(self.count)
+        self._scale = 1 / np.sqrt(1 - share) if self.count > 1 else np.zeros(len(share))
         # Fewer than count - 1 when a few groups hold most of the rows.
         self.freedom = max(1 / float(share @ share) - 1, 1.0) if self.count else 1.0
 
     def totals(self, influence: Floats) -> Floats:
-        return np.bincount(self._index, influence, self.count) * self._scale
+        return np.bincount(self._index, influence, len(self.ids)) * self._scale
+
+    def column_totals(self, influences: Floats) -> Floats:
+        return np.column_stack([self.totals(column) for column in influences.T])
 
     def bin_covariance(self, bins: Ints, terms: Floats) -> Floats:
         """Covariance of the per-bin sums of `terms`, in memory that is linear in the rows."""
@@ -57,9 +60,9 @@ class Clusters:
     readers: Grouping
 
     @classmethod
-    def of(cls, readers: Ints, questions: Ints) -> Self:
+    def of(cls, readers: Ints, questions: Ints, sampled: int | None = None) -> Self:
         """Codes are non-negative, and mean the same in all statistics that will be compared."""
-        return cls(Grouping(readers << 32 | questions), Grouping(questions), Grouping(readers))
+        return cls(*(Grouping(c, sampled) for c in (readers << 32 | questions, questions, readers)))
 
     @property
     def groupings(self) -> tuple[Grouping, Grouping, Grouping]:
@@ -69,7 +72,7 @@ class Clusters:
         centred = influence - influence.mean()
         totals = tuple(grouping.totals(centred) for grouping in self.groupings)
         # A reader moves both halves of each pair that they are in: twice the effect.
-        return Spread(self, totals, reader_weight=4 if of_pairs else 1)
+        return Spread(self, centred, totals, reader_weight=4 if of_pairs else 1)
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class Spread:
     """One statistic's influence, totalled by cell, question and reader."""
 
     clusters: Clusters
+    terms: Floats  # Centred, one a row.
     totals: tuple[Floats, ...]
     reader_weight: int = 1
 

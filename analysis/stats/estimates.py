@@ -41,6 +41,7 @@ class Fit:
     spread: Spread
     interval: Callable[[float], Range]
     bias: Callable[[float], float] = lambda alpha: 0.0  # How much of the lower margin is for bias.
+    units: int | None = None
 
     def estimate(self) -> Estimate:
         return _estimate(self.value, self.interval(ALPHA))
@@ -68,7 +69,7 @@ def fit(value: float, spread: Spread, bounds: Range, units: int | None = None) -
         bent = _bend(value, margin, bounds)
         return allow_for_unseen(value, bent, bounds, count, alpha)
 
-    return Fit(value, spread, interval)
+    return Fit(value, spread, interval, units=count)
 
 
 def mean(values: Floats, clusters: Clusters, bounds: Range = (0, 1)) -> Fit:

@@ -121,7 +121,9 @@ def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredR
         links.append(("Apply the exclusions", f"{here}/report"))
     elif (table["excluded"] != "").any() or table["surplus"].any():
         links.append(("Full report with nothing left out", f"{here}/report?include_excluded=true"))
-    result = report.analyze(table, report.Settings(include_excluded=include_excluded))
+    assisted = study.design.human_share < 1
+    chosen = report.Settings(include_excluded=include_excluded, assisted=assisted)
+    result = report.analyze(table, chosen)
     return StoredReport(
         study_id=study_id,
         include_excluded=include_excluded,

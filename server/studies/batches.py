@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import ColumnElement, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from pipeline.paragraphs import Paragraph
@@ -74,21 +74,22 @@ def change_batch(session: Session, batch: Batch, action: Action) -> None:
 
 
 def top_up(session: Session, batch: Batch, readers: int) -> None:
-    """Ask for `readers` more readings of every item, after those that it has."""
+    """Ask for `readers` more readings of every item that people read, after those that it has."""
     lock_study(session, batch.study_id)
     session.refresh(batch)
     if batch.state not in (BatchState.OPEN, BatchState.PAUSED):
         raise ConflictError(f"Batch {batch.number} is {batch.state}, so it cannot be topped up.")
     batch.extra_readers += readers
-    targets = dict(session.execute(select(Item.id, Item.target).filter_by(batch_id=batch.id)).all())
-    plans = _plan_batch(session, batch, Design(readers_per_item=readers))
+    read = (Item.batch_id == batch.id, Item.target > 0)
+    targets = dict(session.execute(select(Item.id, Item.target).where(*read)).all())
+    plans = _plan_batch(session, batch, Design(readers_per_item=readers), Item.target > 0)
     rows = [
         row
         | {"slot": row["slot"] + targets[row["item_id"]], "rank": row["rank"] + batch.extra_readers}
         for row in _place_rows(batch, plans, rehearsal=False)
     ]
     session.execute(insert(Place), rows)
-    session.execute(update(Item).filter_by(batch_id=batch.id).values(target=Item.target + readers))
+    session.execute(update(Item).where(*read).values(target=Item.target + readers))
 
 
 def make_rehearsal_places(session: Session, study: Study) -> None:
@@ -99,13 +100,15 @@ def make_rehearsal_places(session: Session, study: Study) -> None:
             placed = select(Place.item_id).filter_by(batch_id=batch.id, rehearsal=True)
             known = set(session.scalars(placed))
             plans = _plan_batch(session, batch, study.design)
-            if new := [plan for plan in plans if plan.item.item_id not in known]:
+            if new := [plan for plan in plans if plan.ranks and plan.item.item_id not in known]:
                 session.execute(insert(Place), _place_rows(batch, new, rehearsal=True))
 
 
-def _plan_batch(session: Session, batch: Batch, design: Design) -> list[ItemPlan]:
+def _plan_batch(
+    session: Session, batch: Batch, design: Design, *only: ColumnElement[bool]
+) -> list[ItemPlan]:
     rows = session.execute(
-        select(Item.id, Item.question_id, Item.policy_id).filter_by(batch_id=batch.id)
+        select(Item.id, Item.question_id, Item.policy_id).where(Item.batch_id == batch.id, *only)
     )
     return plan_places((ItemKey(*row) for row in rows), design, batch.seed)
 
@@ -137,9 +140,8 @@ def _open_draft(session: Session, batch: Batch) -> None:
     if not plans:
         raise ConflictError(f"Batch {batch.number} has no paragraphs. Resume its job first.")
     session.execute(insert(Place), _place_rows(batch, plans, rehearsal=False))
-    # Every item gets at least one place, so each is certain to be offered to a person.
     targets = [
-        {"id": plan.item.item_id, "target": len(plan.ranks), "inclusion_probability": 1.0}
+        {"id": plan.item.item_id, "target": len(plan.ranks), "inclusion_probability": plan.chance}
         for plan in plans
     ]
     session.execute(update(Item), targets)

@@ -23,6 +23,8 @@ class Design(Section):
     title: Line = "Reading study"
     readers_per_item: int = Field(1, ge=1, le=1000)
     overlap: Overlap | None = None
+    # The random share of questions that people read. Simulated readers read them all.
+    human_share: float = Field(1, gt=0, le=1)
     tasks_per_reader: int = Field(20, ge=1, le=1000)
     visits_per_reader: int = Field(1, ge=1, le=1000)
     skips_per_visit: int = Field(3, ge=0, le=1000)
@@ -54,6 +56,9 @@ class Design(Section):
             ),
             "simulated_readers names a reader twice": (
                 len(set(self.simulated_readers)) < len(self.simulated_readers)
+            ),
+            "a human_share under 1 needs a simulated reader for the other questions": (
+                self.human_share < 1 and not self.simulated_readers
             ),
             "a scoring bonus would pay readers to look things up, so it needs own_knowledge": (
                 self.pay.scoring_bonus and not self.own_knowledge

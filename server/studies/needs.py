@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from server.payments.money import minor, with_currency
 from server.studies.design import Design
-from server.studies.models import BatchState, Question, Study
-from server.studies.plan import overlap_size
+from server.studies.models import Batch, BatchState, Question, Study
+from server.studies.plan import most_read, overlap_size
 from server.studies.tally import Tally, tally_study
 
 
@@ -30,8 +30,12 @@ def count_needs(pairs: Iterable[tuple[str, str]], design: Design) -> Needs:
     """For a batch that is not stored yet. `pairs` holds each item's (question id, policy)."""
     policies_of = Counter(question for question, _ in pairs)
     items, questions, policies = policies_of.total(), len(policies_of), max(policies_of.values())
-    forecasts = _planned(items, questions, design)
-    return _needs(items, questions, policies, forecasts, design.largest_target, design)
+    return planned_needs(items, questions, policies, design)
+
+
+def planned_needs(items: int, questions: int, policies: int, design: Design) -> Needs:
+    forecasts, read = _planned(items, questions, design), most_read(design, questions)
+    return _needs(items, questions, read, policies, forecasts, design.largest_target, design)
 
 
 def study_needs(session: Session, study: Study) -> Needs | None:
@@ -43,31 +47,50 @@ def needs_of(session: Session, study: Study, tallies: list[Tally]) -> Needs | No
     design, in_use = study.design, [t for t in tallies if t.batch.state != BatchState.CLOSED]
     if not in_use:
         return None
-    items = questions = forecasts = target = 0
+    items = questions = read = forecasts = target = 0
     for batch in {tally.batch for tally in in_use}:
         own = [tally for tally in in_use if tally.batch is batch]
         written = sum(tally.items for tally in own)
         asked = min(batch.questions, written)
         items, questions = items + written, questions + asked
+        read += _questions_read(session, batch, asked)
         forecasts += sum(tally.places for tally in own) or _planned(written, asked, design)
         target = max(target, design.largest_target + batch.extra_readers)
     # Batches may share questions.
     stored = session.scalar(select(func.count(Question.id)).filter_by(study_id=study.id))
     questions = min(questions, stored or questions)
     policies = min(len({tally.policy for tally in in_use}), math.ceil(items / questions))
-    return _needs(items, questions, policies, forecasts, target, design)
+    read = max(min(read, questions), 1)
+    return _needs(items, questions, read, policies, forecasts, target, design)
+
+
+def _questions_read(session: Session, batch: Batch, questions: int) -> int:
+    design = batch.study.design
+    if design.human_share == 1 or not batch.opened_at:
+        return most_read(design, questions)
+    read = select(func.count(Item.question_id.distinct())).where(
+        Item.batch_id == batch.id, Item.target > 0, Item.withdrawn_reason.is_(None)
+    )
+    return session.scalar(read) or 0
 
 
 def _planned(items: int, questions: int, design: Design) -> int:
     extra_readers = design.largest_target - design.readers_per_item
-    extra = round(overlap_size(design, questions) * extra_readers * items / questions)
-    return items * design.readers_per_item + extra
+    read = most_read(design, questions)
+    readings = read * design.readers_per_item + overlap_size(design, read) * extra_readers
+    return round(readings * items / questions)
 
 
 def _needs(
-    items: int, questions: int, policies: int, forecasts: int, target: int, design: Design
+    items: int,
+    questions: int,
+    read: int,
+    policies: int,
+    forecasts: int,
+    target: int,
+    design: Design,
 ) -> Needs:
-    tasks, pay = min(design.tasks_per_reader, questions), design.pay
+    tasks, pay = min(design.tasks_per_reader, read), design.pay
     for_one_question = target * policies
     visits = max(math.ceil(forecasts / tasks), for_one_question)
     people = max(math.ceil(visits / design.visits_per_reader), for_one_question)
@@ -83,6 +106,8 @@ def _needs(
         f"at least {people:,} {'person' if people == 1 else 'people'}, "
         f"at up to {tasks:,} tasks a visit."
     )
+    if read < questions:
+        text += f" People read a random {read:,} of the questions, and simulated readers read all."
     if target > 1 and policies > 1:
         text += (
             f" A person meets a question once, so {target} readers an item under "
