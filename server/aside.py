@@ -45,7 +45,8 @@ def stream_aside(
 ) -> Iterator[bytes]:
     """Raises if the child fails, so that half a download is never taken for a whole one."""
     with subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
-        assert child.stdin and child.stdout
+        assert child.stdin
+        assert child.stdout
         try:
             child.stdin.write(pickle.dumps((function, args, kwargs)))
             child.stdin.close()
@@ -59,7 +60,7 @@ def stream_aside(
 
 def _be_the_child() -> None:
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(3)  # any lower, and it would crawl beside a worker that is running a model
     out, sys.stdout = sys.stdout.buffer, sys.stderr  # a stray print must not spoil the result
     function, args, kwargs = pickle.load(sys.stdin.buffer)
     result: Any

@@ -33,7 +33,7 @@ class TopUp(Section):
     readers: int = Field(ge=1, le=100, description="Further readers for every item.")
 
 
-@file_api.post("/uploads", max_body_size=uploads.LARGEST_UPLOAD)
+@file_api.post("/uploads")
 def upload_file(access: Managing, kind: Annotated[uploads.Kind, Form()], file: UploadFile) -> Done:
     """Check a file and keep it aside for a day. One with faults is refused, row by row."""
     name = "".join(filter(str.isprintable, file.filename or ""))[-200:] or "the file"
@@ -43,7 +43,7 @@ def upload_file(access: Managing, kind: Annotated[uploads.Kind, Form()], file: U
 @api.post("/uploads/starter")
 def use_starter(access: Managing) -> Done:
     """Take the starter questions, as if they had been uploaded."""
-    return _keep(access, Upload(kind=uploads.STARTER, name="The starter questions", content=b""))
+    return _keep(access, Upload(kind=uploads.STARTER, name="the starter set", content=b""))
 
 
 @api.get("/uploads/{upload_id}")
@@ -87,7 +87,7 @@ def upload_page(access: Managing) -> Response:
     return study_page(access, "upload", faults=[], kind="questions")
 
 
-@pages.post("/uploads", max_body_size=uploads.LARGEST_UPLOAD)
+@pages.post("/uploads")
 def upload_form(
     access: Managing, kind: Annotated[uploads.Kind, Form()], file: UploadFile
 ) -> Response:
