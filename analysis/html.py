@@ -16,8 +16,14 @@ _TEMPLATES = Environment(
 )
 
 
-def render_html(report: Report, *, title: str, links: Sequence[tuple[str, str]] = ()) -> str:
-    """`links` are (label, href) pairs for a navigation bar at the top.
+def render_html(
+    report: Report,
+    *,
+    title: str,
+    links: Sequence[tuple[str, str]] = (),
+    more: Sequence[summaries.Table] = (),
+) -> str:
+    """`links` are (label, href) pairs for a navigation bar at the top. `more` are further tables.
 
     The page has one inline `<style>` element and no `style` attributes.
     """
@@ -25,6 +31,7 @@ def render_html(report: Report, *, title: str, links: Sequence[tuple[str, str]] 
         report=report,
         title=title,
         links=links,
+        more=more,
         charts=charts,
         exclusions=exclusions,
         prose=prose,

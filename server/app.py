@@ -18,11 +18,13 @@ from server.database import OUTAGES, Database, log_outage
 from server.errors import ConflictError, NotFoundError, PlatformError
 from server.fields import describe_problem
 from server.grading import routes as grading
+from server.hedges import routes as hedges
 from server.jobs import routes as jobs
 from server.middleware import LimitBodies, SecurityHeaders
 from server.operations import routes as operations
 from server.operations.metrics import MeasureRequests
 from server.payments import routes as payments
+from server.planning import routes as planning
 from server.quality import routes as quality
 from server.reading import routes as reading
 from server.recruitment import routes as recruitment
@@ -40,6 +42,7 @@ FEATURES = (
     studies,
     batch_routes,
     item_routes,
+    planning,
     jobs,
     rehearsal,
     recruitment,
@@ -47,6 +50,7 @@ FEATURES = (
     grading,
     payments,
     reports,
+    hedges,
     staff,
 )
 STAFF_PAGES = [

@@ -11,6 +11,7 @@ from pipeline.cli import app as pipeline_app
 from server.jobs.cli import app as worker_app
 from server.jobs.cli import job_app
 from server.operations.cli import app as operations_app
+from server.planning.cli import app as planning_app
 from server.rehearsal.cli import app as rehearsal_app
 from server.reports.cli import app as reports_app
 from server.staff.cli import staff_app
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 for commands in (
     worker_app,
+    planning_app,
     rehearsal_app,
     reports_app,
     operations_app,

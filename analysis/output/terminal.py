@@ -18,6 +18,8 @@ _WITH_INTERVAL = {
     "κ",
     "Calibration gap",
     "Discrimination gap",
+    "Confidence",
+    "Change",
 }
 # Tried in turn until one fits: whether rows are grouped, and the columns and [intervals] dropped.
 _NO_ACCURACY_INTERVAL = {"[Accuracy]", "[Accuracy, points]"}
@@ -49,6 +51,11 @@ def render_text(report: Report, width: int = 80) -> str:
     closing.append("Brackets hold 95% intervals. --json and --out DIR give every figure.")
     body = [_table(table, width) for table in tables if table.rows]
     return "\n\n".join([_paragraphs(opening, width), *body, _paragraphs(closing, width)])
+
+
+def render_table(table: Table, width: int) -> str:
+    """One table on its own, with its caption."""
+    return f"{_table(table, width)}\n{_paragraphs([table.caption], width)}"
 
 
 def _table(table: Table, width: int) -> str:

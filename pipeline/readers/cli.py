@@ -1,3 +1,5 @@
+import io
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +15,9 @@ _WHICH = "offline, or a model from models.yaml."
 @app.command()
 def read(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Rows with question and paragraph.")],
-    reader: Annotated[str, typer.Option(metavar="NAME", help=_WHICH)] = "offline",
+    reader: Annotated[
+        str, typer.Option(metavar="NAME", help="offline, a fitted reader, or from models.yaml.")
+    ] = "offline",
 ) -> None:
     """Print each paragraph row with a simulated reader's answer and confidence."""
     from pipeline.readers.loading import load_reader
@@ -39,6 +43,51 @@ def grade(
     rows = _print(with_grades(loaded, load_grader(grader), grader), len(loaded), "Grading")
     correct, doubtful = (sum(row[key] for row in rows) for key in ("correct", "doubtful"))
     _report(rows, f"Graded {len(rows):,}; {correct:,} correct, {doubtful:,} doubtful.")
+
+
+@app.command()
+def hedges(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="People's forecasts, graded.")],
+    paragraphs: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="What they read, unless their rows hold it."),
+    ] = None,
+    reader: Annotated[str, typer.Option(metavar="NAME", help=f"To fit: {_WHICH}")] = "offline",
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Keep the fitted reader under this name.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show what people took from each hedge, and fit a simulated reader to them."""
+    from analysis.errors import InputError
+    from analysis.output.terminal import render_table
+    from pipeline.catalog import load_catalog
+    from pipeline.readers.fitted import tables
+    from pipeline.readers.fitted.files import read_with_paragraphs
+    from pipeline.readers.fitted.learning import learn
+    from pipeline.readers.fitted.reader import check_new_name, load_fitting, save_fitting
+    from pipeline.readers.loading import load_reader
+
+    catalog = load_catalog()
+    if save is not None:
+        check_new_name(save, catalog)
+    if fitted := load_fitting(reader, catalog):
+        raise InputError(f"'{reader}' is fitted already. Give its base: --reader {fitted.base}")
+    table = read_with_paragraphs(file, paragraphs)
+    findings, fitting = learn(table, reader, load_reader(reader, catalog), file.name)
+    if save is not None:
+        if fitting is None:
+            raise InputError(f"{file}: {findings.reason}")
+        path = save_fitting(save, fitting, catalog)
+        print(f"Wrote {path}. Use it as the reader '{save}'.", file=sys.stderr)
+    if as_json:
+        print(findings.model_dump_json(indent=2, ensure_ascii=True))
+        return
+    shown = [t for t in (tables.phrases(findings), tables.held_out(findings)) if t.rows]
+    texts = [render_table(t, shutil.get_terminal_size().columns) for t in shown]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe may have no curly quotes.
+        sys.stdout.reconfigure(errors="replace")
+    print("\n\n".join(filter(None, [*texts, findings.reason])))
 
 
 def _print(rows: Iterable[dict[str, Any]], total: int, doing: str) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Readers and graders by name: `offline`, or a model of the catalog."""
+"""Readers and graders by name: `offline`, a model of the catalog, or a fitted reader."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from analysis.errors import InputError
 from analysis.matching import Match, match_answer
 from pipeline.backends.base import Backend
 from pipeline.catalog import OFFLINE, Catalog, load_catalog
+from pipeline.readers.fitted.reader import FittedReader, fitted_names, load_fitting
 from pipeline.readers.offline.reader import OfflineReader
 from pipeline.readers.prompted import PromptedGrader, PromptedReader
 from pipeline.readers.reading import Grader, Reader
@@ -19,16 +20,25 @@ class OfflineGrader:
 
 
 def load_reader(name: str = OFFLINE, catalog: Catalog | None = None) -> Reader:
-    return OfflineReader() if name == OFFLINE else PromptedReader(_backend("reader", name, catalog))
+    if name != OFFLINE:
+        catalog = catalog or load_catalog()
+        if fitting := load_fitting(name, catalog):
+            return FittedReader(_unfitted(fitting.base, catalog), fitting)
+    return _unfitted(name, catalog)
 
 
 def load_grader(name: str = OFFLINE, catalog: Catalog | None = None) -> Grader:
     return OfflineGrader() if name == OFFLINE else PromptedGrader(_backend("grader", name, catalog))
 
 
+def _unfitted(name: str, catalog: Catalog | None) -> Reader:
+    return OfflineReader() if name == OFFLINE else PromptedReader(_backend("reader", name, catalog))
+
+
 def _backend(role: str, name: str, catalog: Catalog | None) -> Backend:
     catalog = catalog or load_catalog()
     if name not in catalog.models:
-        known = ", ".join([OFFLINE, *catalog.models])
+        fitted = fitted_names(catalog.home) if role == "reader" else []
+        known = ", ".join([OFFLINE, *catalog.models, *fitted])
         raise InputError(f"there is no {role} named {name!r}; choose from {known}")
     return catalog.backend(name)

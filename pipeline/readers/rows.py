@@ -17,6 +17,7 @@ from pipeline.questions.cells import (
     raise_row_errors,
     rows_of,
 )
+from pipeline.readers.fitted.reader import FittedReader
 from pipeline.readers.reading import GRADER_FAILED, Grader, Reader
 
 Row = dict[str, Any]
@@ -32,7 +33,7 @@ _TO_GRADE = {"answers": (*_ACCEPTED, "correct_answer"), "answer": ("answer",)}
 _READER_FAILED = "the reader failed: "
 _GRADER_FAILED = "the grader failed: "
 # What an earlier reading or grading added, and would be wrong beside a new forecast.
-_STALE = ("correct", "doubtful", "grade_rule", "grader")
+_STALE = ("correct", "doubtful", "grade_rule", "grader", "fitted_on")
 _BATCH = 64
 
 
@@ -88,7 +89,7 @@ def with_forecasts(
 ) -> Iterator[Row]:
     for start in range(0, len(loaded), _BATCH):
         rows, pairs = zip(*loaded[start : start + _BATCH], strict=True)
-        for row, reading in zip(rows, reader.read(pairs), strict=True):
+        for row, pair, reading in zip(rows, pairs, reader.read(pairs), strict=True):
             kept = _without_failure(row, _READER_FAILED, _GRADER_FAILED)
             added = {
                 "reader": name,
@@ -98,6 +99,8 @@ def with_forecasts(
                 "no_answer": int(reading.answer is None and not reading.error),
                 "candidates": [vars(candidate) for candidate in reading.candidates],
             }
+            if isinstance(reader, FittedReader):
+                added["fitted_on"] = int(reader.was_fitted_on(pair))
             if reading.error:
                 added["excluded"] = _READER_FAILED + reading.error
             yield {key: cell for key, cell in kept.items() if key not in _STALE} | added

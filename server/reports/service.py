@@ -103,11 +103,15 @@ def _store(session: Session, built: StoredReport) -> StoredReport:
 def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredReport:
     from analysis import report
     from analysis.html import render_html
+    from pipeline.readers.fitted import tables
+    from server.hedges.service import learn_from, with_paragraphs
+    from server.planning.tables import next_study
 
     database = Database(settings)
     with database.read() as session:
         study, sources = get_study(session, study_id), _sources(session, study_id)
         table = forecast_table(session, study)
+        read = with_paragraphs(session, study, table)
     database.engine.dispose()
     here, title = f"/staff/studies/{study_id}", study.name
     query = "?include_excluded=true" if include_excluded else ""
@@ -124,11 +128,19 @@ def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredR
     assisted = study.design.human_share < 1
     chosen = report.Settings(include_excluded=include_excluded, assisted=assisted)
     result = report.analyze(table, chosen)
+    more = []
+    if not include_excluded:  # these always apply the exclusions
+        findings, _ = learn_from(read, study, settings)
+        more = [
+            tables.phrases(findings),
+            tables.held_out(findings),
+            next_study(table, study.design),
+        ]
     return StoredReport(
         study_id=study_id,
         include_excluded=include_excluded,
         decisions=sources.decisions,
         readings=sources.readings,
-        html=render_html(result, title=title, links=links),
+        html=render_html(result, title=title, links=links, more=more),
         json=result.to_json(),
     )

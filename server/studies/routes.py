@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from analysis.errors import InputError
 from pipeline.catalog import OFFLINE, load_catalog
+from pipeline.readers.fitted.reader import fitted_names
 from server.console.forms import Done, form_values, show
 from server.console.lists import Listed, Paged, matching, paginate
 from server.console.pages import download, staff_page, study_page
@@ -168,7 +169,8 @@ def _design_page(access: Managing, typed: dict[str, Any], errors: dict[str, str]
         design, version, needs = study.design, study.design_version, study_needs(session, study)
     values = service.flatten(design.model_dump(mode="json"))
     values["overlap_percent"] = f"{design.overlap.share * 100:g}" if design.overlap else None
-    models = load_catalog(access.database.settings.home).models
+    home = access.database.settings.home
+    models = [*fitted_names(home), *load_catalog(home).models]
     return study_page(
         access,
         "design",

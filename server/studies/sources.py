@@ -12,6 +12,7 @@ from pipeline.catalog import OFFLINE, load_catalog
 from pipeline.paragraphs import Paragraph
 from pipeline.questions.queries import with_queries
 from pipeline.questions.question import Question
+from pipeline.readers.fitted.reader import load_fitting
 from server.studies.batches import change_batch, generate_batch, import_batch
 from server.studies.design import Design
 from server.studies.files import Source
@@ -51,7 +52,8 @@ def load_material(source: Source, design: Design, folder: Path, home: Path) -> M
 
 def check_models(design: Design, home: Path) -> None:
     catalog = load_catalog(home)
-    for model in (*design.simulated_readers, design.simulated_grader):
+    unfitted = [name for name in design.simulated_readers if not load_fitting(name, catalog)]
+    for model in (*unfitted, design.simulated_grader):
         if model != OFFLINE:
             catalog.model(model)
 

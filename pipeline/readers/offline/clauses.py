@@ -141,7 +141,7 @@ def _cues(sentence: str, asked: Asked) -> list[Cue]:
         sentence = sentence[: cue.start] + "0" * (cue.end - cue.start) + sentence[cue.end :]
     verbal = [cue for cue in verbal_cues(sentence) if not _is_a_name(sentence, cue, asked)]
     if sentence.endswith("?") and not (stated or verbal):  # "Is it Lima?"
-        verbal = [Cue(len(sentence) - 1, len(sentence), 0.35, Role.HEDGE)]
+        verbal = [Cue(len(sentence) - 1, len(sentence), 0.35, Role.HEDGE, "(a question)")]
     return sorted(stated + verbal, key=lambda cue: cue.start)
 
 

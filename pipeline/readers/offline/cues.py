@@ -26,6 +26,7 @@ class Cue:
     end: int
     probability: float
     role: Role
+    words: str = ""  # as written, unless it is a figure
 
 
 _NOT = r"(?:\bnot|n't|\bcannot|\bnever|\bfar from|\bless than|\bby no means|\bhardly)"
@@ -164,7 +165,7 @@ def verbal_cues(text: str) -> list[Cue]:
     for pattern, probability, role in _PATTERNS:
         for found in pattern.finditer(text):
             if not any(cue.start < found.end() and found.start() < cue.end for cue in cues):
-                cues.append(Cue(found.start(), found.end(), probability, role))
+                cues.append(Cue(found.start(), found.end(), probability, role, found[0]))
     return cues
 
 

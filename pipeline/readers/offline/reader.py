@@ -13,7 +13,7 @@ from pipeline.readers.offline.spans import Shape, Span, find_spans
 from pipeline.readers.offline.stance import Remarks, is_denied
 from pipeline.readers.reading import Candidate, Reading
 
-_LONGEST = 20_000
+LONGEST = 20_000
 _ENOUGH = 2.9
 
 
@@ -23,8 +23,8 @@ class OfflineReader:
 
 
 def read_paragraph(question: str, paragraph: str) -> Reading:
-    if len(paragraph) > _LONGEST:
-        return Reading(None, None, error=f"the paragraph is over {_LONGEST:,} characters long")
+    if len(paragraph) > LONGEST:
+        return Reading(None, None, error=f"the paragraph is over {LONGEST:,} characters long")
     asked = parse_question(question[:2000])
     clauses = split_clauses(paragraph, asked)
     if reading := _whole_clause_answer(clauses, asked):

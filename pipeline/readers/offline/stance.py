@@ -25,7 +25,7 @@ _ABOUT = re.compile(r"\b(?:about|of|on|whether|if|when|how|which|what|where|who|
 _THE_REST = re.compile(r"\b(?:another|other|else|elsewhere|different|remaining|none|neither)\b")
 _BEING_WRONG = re.compile(r"\b(?:wrong|mistaken|incorrect)\b")
 _ON_THE_ANSWER = re.compile(r"\b(?:answer|overall)\b|^confidence")
-_PERSONAL = Cue(0, 0, 0.75, Role.FRAME)
+_PERSONAL = Cue(0, 0, 0.75, Role.FRAME, "(first person)")
 
 
 def _negates(word: Word) -> bool:
@@ -139,7 +139,6 @@ def _is_remark(clause: Clause, asked: Asked) -> bool:
 def _as_remark(clause: Clause) -> list[Cue]:
     """ "A 10% chance that I am wrong" is a 90% chance of being right."""
     wrong = any(not word.in_cue and _BEING_WRONG.match(word.lower) for word in clause.words)
-    return [
-        Cue(cue.start, cue.end, 1 - cue.probability, cue.role) if wrong else cue
-        for cue in clause.cues
-    ]
+    if not wrong:
+        return list(clause.cues)
+    return [Cue(c.start, c.end, 1 - c.probability, c.role, f"{c.words} wrong") for c in clause.cues]

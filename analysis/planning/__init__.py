@@ -1,0 +1,1 @@
+"""How large a study must be, from a pilot or from stated assumptions."""

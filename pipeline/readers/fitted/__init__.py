@@ -1,0 +1,1 @@
+"""A simulated reader that has learnt from people what hedges mean."""

@@ -1,0 +1,1 @@
+"""What people took from each hedge, and simulated readers fitted to that."""

@@ -1,0 +1,54 @@
+"""All of this is heavy: call it aside."""
+
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pipeline.catalog import OFFLINE, load_catalog
+from pipeline.readers.fitted.findings import Findings
+from pipeline.readers.fitted.reader import Fitting, fitted_names, save_fitting
+from pipeline.readers.offline.reader import OfflineReader
+from server.database import Database
+from server.errors import ConflictError
+from server.reports.table import forecast_table
+from server.settings import Settings
+from server.studies.models import Item, Question, Study
+from server.studies.service import get_study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def study_findings(settings: Settings, study_id: int, save_as: str | None = None) -> Findings:
+    with Database(settings).read() as session:
+        study = get_study(session, study_id)
+        table = with_paragraphs(session, study, forecast_table(session, study))
+    findings, fitting = learn_from(table, study, settings)
+    if save_as is not None:
+        if fitting is None:
+            raise ConflictError(findings.reason)
+        save_fitting(save_as, fitting, load_catalog(settings.home))
+    return findings
+
+
+def with_paragraphs(session: Session, study: Study, table: "pd.DataFrame") -> "pd.DataFrame":
+    """The rows of the items that people have read, with their texts."""
+    read = set(table["item_id"][table["reader_kind"] == "human"])
+    items = select(Item.id, Question.text, Item.paragraph).join(Question)
+    rows = session.execute(items.where(Question.study_id == study.id, Item.target > 0))
+    texts = {item: (question, paragraph) for item, question, paragraph in rows if item in read}
+    table = table[table["item_id"].isin(texts)]
+    found = [texts[item] for item in table["item_id"]]
+    return table.assign(question=[q for q, _ in found], paragraph=[p for _, p in found])
+
+
+def learn_from(
+    table: "pd.DataFrame", study: Study, settings: Settings
+) -> tuple[Findings, Fitting | None]:
+    """Fits the first simulated reader that is not a fitted one. No model is called."""
+    from pipeline.readers.fitted.learning import learn
+
+    fitted = fitted_names(settings.home)
+    base = next((name for name in study.design.simulated_readers if name not in fitted), OFFLINE)
+    return learn(table, base, OfflineReader() if base == OFFLINE else None, study.name)

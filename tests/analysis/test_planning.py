@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.stats.power import NormalIndPower
+
+from analysis.errors import InputError
+from analysis.planning.assumptions import DEFAULTS, Assumptions, Size
+from analysis.planning.pilot import measured
+from analysis.planning.power import fewest_questions, predict
+
+INDEPENDENT = Assumptions(0.5, 0, 0, 0, 0, 0)
+
+
+@pytest.mark.parametrize(("policies", "alpha"), [(2, 0.05), (3, 0.05 / 3)])
+def test_independent_forecasts_need_the_textbook_number(policies, alpha):
+    def surplus(questions):
+        return predict(Size(questions, policies, 1), INDEPENDENT, "accuracy", 0.05).power - 0.8
+
+    textbook = NormalIndPower().solve_power(0.1, power=0.8, alpha=alpha)
+    assert fewest_questions(surplus, 10**6) == pytest.approx(textbook, rel=0.03)
+    assert fewest_questions(surplus, 500) is None
+
+
+@pytest.mark.parametrize(
+    ("changes", "size", "effect"),
+    [
+        ({"same_item": 0.8}, Size(3000, 1, 1, 3), 1 + 2 * 0.8),
+        ({"same_reader": 0.1}, Size(9000, 1, 21), 1 + 20 * 0.1),
+        ({"same_item": 0.8, "simulated": 0.7}, Size(9000, 1, 1, human_share=0.1), 1 - 0.49 * 0.9),
+    ],
+)
+def test_widths_follow_the_design_effect(changes, size, effect):
+    width = predict(size, replace(INDEPENDENT, **changes), "accuracy").width
+    assert width == pytest.approx(2 * 1.96 * 0.5 * (effect / 9000) ** 0.5, rel=0.02)
+
+
+def test_a_small_ece_is_harder_to_tell_apart_than_a_large_one():
+    def power(ece):
+        return predict(Size(600, 2, 20), replace(DEFAULTS["ece"], ece=ece), "ece", 0.05).power
+
+    assert power(0.01) < power(0.2) - 0.1
+
+
+def test_a_pilot_gives_back_the_correlations_that_made_it():
+    """Everyone is wrong, so the Brier score is the squared confidence: a sum of known parts."""
+    rng = np.random.default_rng(0)
+    question, policy = np.repeat(np.arange(3000), 4), np.tile([0, 0, 1, 1], 3000)
+    reader = np.concatenate([rng.choice(400, 4, replace=False) for _ in range(3000)])
+    shares = {0.3: question, 0.35: 2 * question + policy, 0.1: reader, 0.05: 2 * reader + policy}
+    shares[0.2] = np.arange(12_000)
+    score = sum(s**0.5 * rng.normal(size=12_000)[codes] for s, codes in shares.items())
+    rows = pd.DataFrame({"policy": policy, "question_id": question, "reader": reader, "correct": 0})
+    source, found = measured(rows.assign(confidence=np.sqrt(0.5 + 0.1 * score)), "brier")
+    expected = {"same_item": 0.65, "same_question": 0.3, "same_reader": 0.15, "reader_across": 0.1}
+    assert (source, found) == ("people", pytest.approx(expected | {"sd": 0.1}, abs=0.03))
+
+
+def test_a_simulated_run_tells_nothing_about_people(study):
+    source, found = measured(study[study["reader_kind"] == "simulated"], "ece")
+    assert (source, set(found)) == ("simulated run", {"sd", "same_question", "ece"})
+    assert 0.4 < measured(study, "accuracy")[1]["simulated"] < 0.8
+    with pytest.raises(InputError, match="needs 30 forecasts"):
+        measured(study.assign(reader_kind="scripted"), "accuracy")
+    with pytest.raises(InputError, match="no variation"):
+        measured(study.assign(correct=1), "accuracy")
