@@ -44,6 +44,14 @@ DEFAULTS: dict[Measure, Assumptions] = {
 }
 
 
+def with_defaults(measure: Measure, known: dict[str, float]) -> Assumptions:
+    """Where people are known to agree less than by default, so do the other defaults."""
+    usual = DEFAULTS[measure]
+    ratio = min(max(known.get("same_item", usual.same_item), 0) / usual.same_item, 1)
+    scaled = {"same_question": usual.same_question * ratio, "simulated": usual.simulated * ratio}
+    return replace(usual, **scaled | known)
+
+
 @dataclass(frozen=True)
 class Size:
     questions: float  # That people read.

@@ -1,11 +1,11 @@
 """From a goal to designs that meet it, each with its price."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from analysis.planning.assumptions import DEFAULTS, Measure, Size
+from analysis.planning.assumptions import Measure, Size, with_defaults
 from server.database import Database
 from server.fields import Section
 from server.reports.table import forecast_table
@@ -102,7 +102,7 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
 
     source, found = ("default", {}) if pilot is None else measured(pilot, goal.measure)
     stated = goal.model_dump(include=set(ASSUMPTION_NAMES), exclude_none=True)
-    given = replace(DEFAULTS[goal.measure], **found | stated)
+    given = with_defaults(goal.measure, found | stated)
     assumed, most = given.possible(), goal.questions or MOST_QUESTIONS
 
     def option(name: str, each: int, assisted: bool) -> Option:

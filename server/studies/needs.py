@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from server.payments.money import minor, with_currency
 from server.studies.design import Design
-from server.studies.models import Batch, BatchState, Question, Study
+from server.studies.models import Batch, BatchState, Item, Question, Study
 from server.studies.plan import most_read, overlap_size
 from server.studies.tally import Tally, tally_study
 

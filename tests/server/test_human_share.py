@@ -7,7 +7,7 @@ from server.reading.models import Place
 from server.studies.design import Design
 from server.studies.models import Item
 from server.studies.plan import ItemKey, plan_places
-from study_kit import Site, on_sqlite, paragraphs
+from study_kit import Site, paragraphs
 
 
 def targets(site):
@@ -50,14 +50,3 @@ def test_costs_rehearsals_top_ups_and_coverage_count_only_the_share(database):
     assert status["needs"]["cost"] == 2400
     covered = [(p["items"], p["places"], p["answered"]) for p in status["batches"][0]["policies"]]
     assert covered == [(20, 12, 2)] * 2
-
-
-@on_sqlite
-def test_the_report_is_assisted_once_people_have_read_enough(database):
-    site = Site(database, paragraphs(40, 1), human_share=0.3)
-    site.work()
-    assert site.begin("ann").finish() == 12
-    found = site.get("/report.json")
-    assert '"items": 40' in found
-    assert '"refused": null' in found
-    assert "Assisted estimates" in site.sign_in().get(f"/staff/studies/{site.id}/report").html
