@@ -49,21 +49,27 @@ def measured(table: pd.DataFrame, measure: Measure) -> tuple[str, dict[str, floa
     found = {name: value / variance for name, value in moments.items() if value is not None}
     found["sd"] = variance**0.5
     if human and len(simulated):
-        named = _scored(simulated, measure).drop_duplicates(item).query("question_id != ''")
+        # ECE gains from the simulated reader's overall gap, whatever its own bins' signs.
+        named = (
+            _scored(simulated, measure, signed=False)
+            .drop_duplicates(item)
+            .query("question_id != ''")
+        )
         pairs = main.merge(named, on=item)[["score_x", "score_y"]]
         if len(pairs) >= FEWEST_PAIRS:
             varied = pairs.std().min() > 1e-9
-            found["simulated"] = float(np.corrcoef(pairs.to_numpy().T)[0, 1]) if varied else 0.0
+            r = float(np.corrcoef(pairs.to_numpy().T)[0, 1]) if varied else 0.0
+            found["simulated"] = abs(r) if measure == "ece" else r
     if measure == "ece":
         found["ece"] = min(_ece(part) for _, part in main.groupby("policy"))
     return "people" if human else "simulated run", found
 
 
-def _scored(rows: pd.DataFrame, measure: Measure) -> pd.DataFrame:
+def _scored(rows: pd.DataFrame, measure: Measure, *, signed: bool = True) -> pd.DataFrame:
     """Each forecast's score, less its policy's mean."""
     gap = rows["correct"] - rows["confidence"]
     score = {"accuracy": rows["correct"], "brier": gap**2, "ece": gap}[measure]
-    if measure == "ece":
+    if measure == "ece" and signed:
         # A sign that may be noise would hide what readers share: it follows the overall one.
         bins = gap.groupby([rows["policy"], width_bins(rows["confidence"].to_numpy(), 10)])
         own = bins.transform("sum")

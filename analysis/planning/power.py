@@ -10,6 +10,7 @@ from scipy.special import chdtri, ndtr, stdtrit
 
 from analysis.planning.assumptions import Assumptions, Measure, Prediction, Size
 from analysis.policies import MAX_POLICIES_PAIRED
+from analysis.stats.assisted import UNHELPED
 from analysis.stats.calibration import invert
 from analysis.stats.clusters import Floats
 from analysis.stats.estimates import ALPHA
@@ -49,6 +50,7 @@ def predict(
     visits = size.policies * n / min(size.tasks_per_reader, size.questions)
     readers = min(max(visits, size.policies * max(each for each, share in mix if share)), n)
     unread = together - size.human_share / size.questions if size.human_share < 1 else 0
+    unread *= size.questions / (size.questions + UNHELPED)
 
     def variances(item: float, reader: float, cancelled: float, explained: float) -> _Variances:
         """Shares of a score's variance. `cancelled` is the readers' that pairing takes out."""
@@ -67,6 +69,7 @@ def predict(
     if measure == "ece":
         _, below, above, bias = ece.margins(a.ece, ALPHA)
         width = below + above + bias
+    width = max(width, _unseen(n, ALPHA))
     if difference is None or size.policies < 2:
         return Prediction(width, None)
 
@@ -77,7 +80,8 @@ def predict(
     paired, _ = half.estimated(readers)
     pairs = math.comb(size.policies, 2)
     alpha = ALPHA / (pairs if size.policies <= MAX_POLICIES_PAIRED else size.policies - 1)
-    margins = stdtrit(freedom, 1 - alpha / 2) * np.sqrt(2 * paired)
+    least = _unseen(n, alpha) / 2 * np.sqrt(2 * paired / variance)
+    margins = np.maximum(stdtrit(freedom, 1 - alpha / 2) * np.sqrt(2 * paired), least)
     if measure == "ece":
         worse, below, _, bias = ece.margins(a.ece + difference, alpha)
         better, _, above, _ = ece.margins(a.ece, alpha)
@@ -96,6 +100,12 @@ def fewest_questions(surplus: Callable[[float], float], most: int) -> int | None
         return least
     root = brentq(lambda x: surplus(math.exp(x)), math.log(least), math.log(most), xtol=1e-3)
     return min(math.ceil(math.exp(root + 1e-3)), most)
+
+
+def _unseen(n: float, alpha: float) -> float:
+    """No interval is narrower: see `estimates.allow_for_unseen`."""
+    z_squared = float(chdtri(1, alpha))
+    return z_squared / (n + z_squared)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ _SMOOTH: dict[str, tuple[Callable[[Forecasts], Result], bool, Range]] = {
 }
 # A few forecasts can agree with the simulated reader by luck. The variance is that of a sample
 # with this many more, on which it was no help.
-_UNHELPED = 4
+UNHELPED = 4
 _NOBODY = 2**30  # Reader codes from here up stand for nobody, one for each question.
 
 
@@ -147,7 +147,7 @@ def _smooth(
         terms = own + strength * weight * correction
         variance = rows.clusters.spread(terms).variance
         if 0 < variance < alone.spread.variance:
-            unhelped = _UNHELPED / (alone.spread.clusters.questions.count + _UNHELPED)
+            unhelped = UNHELPED / (alone.spread.clusters.questions.count + UNHELPED)
             terms = terms * math.sqrt(1 + unhelped * (alone.spread.variance / variance - 1))
         value = alone.value + strength * weight * shift
         return fit(value, rows.clusters.spread(terms), bounds, alone.units)

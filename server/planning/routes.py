@@ -39,7 +39,7 @@ def get_plan(access: Managing, goal: Annotated[StudyGoal, Query()]) -> Plan:
 @pages.get("/plan")
 def plan_page(access: Managing, request: Request) -> Response:
     typed = {name: value.strip() for name, value in request.query_params.items()}
-    plan, errors = None, {}
+    plan, errors, start = None, {}, _starting_values(access)
     if typed:
         try:
             plan = get_plan(access, _from_form(typed))
@@ -51,7 +51,8 @@ def plan_page(access: Managing, request: Request) -> Response:
         access,
         "plan",
         422 if errors else 200,
-        values=typed or _starting_values(access),
+        values=typed or start,
+        uploaded=start["questions"],
         errors=errors,
         plan=plan,
         assumption_names=ASSUMPTION_NAMES,

@@ -17,7 +17,7 @@ def next_study(forecasts: pd.DataFrame, design: Design) -> Table:
     except InputError:  # too small to be a pilot
         return table
     sources = {assumed.source for assumed in plan.assumptions.values()}
-    basis = "people’s" if "people" in sources else "simulated"
+    basis = "human" if "people" in sources else "simulated"
     table.caption = (
         f"For {plan.aim}, among {policies} policies, if forecasts vary as this study’s {basis} "
         f"ones do{', with defaults for what they cannot tell' * ('default' in sources)}. "

@@ -30,6 +30,7 @@ def test_a_pilot_plans_the_next_study_and_teaches_a_reader(database, new_page, i
     page.get_by_label("Measure them on").select_option("pilot")
     press(page, "Work it out")
     shows(page, "80% power to detect a difference of 0.05 in accuracy")
+    shows(page, "This study has 40 questions so far")
     inspect(page, "plan")
     press(page, "Use: Assisted")
     shows(page, "People read a random")
@@ -41,4 +42,3 @@ def test_a_pilot_plans_the_next_study_and_teaches_a_reader(database, new_page, i
     open_tab(page, "Report")
     for title in ("Assisted estimates", "from each phrase", "What a next study would take"):
         shows(page, title)
-    inspect(page, "assisted-report")
