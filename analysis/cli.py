@@ -11,12 +11,34 @@ import typer
 from analysis.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from analysis.report import Report
 
 app = typer.Typer()
 
 _FILE = "Reading the file"
 _STATISTICS = "Statistics"
+
+# For every command that reads a forecast table: its errors advise these.
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="OURS=THEIRS", help="Read a column under another name.", rich_help_panel=_FILE
+    ),
+]
+Scale = Annotated[
+    float | None,
+    typer.Option(help="The confidence that means certainty: 1, 10, 100.", rich_help_panel=_FILE),
+]
+SkipIncomplete = Annotated[
+    bool,
+    typer.Option(
+        "--skip-incomplete",
+        help="Leave out, and count, rows with no confidence or outcome.",
+        rich_help_panel=_FILE,
+    ),
+]
 
 
 @app.command()
@@ -30,26 +52,9 @@ def analyze(
         typer.Option(metavar="DIR", help="Write HTML, JSON, CSV, Excel, LaTeX and figures here."),
     ] = None,
     title: Annotated[str | None, typer.Option(help="The HTML report's title.")] = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="OURS=THEIRS", help="Read a column under another name.", rich_help_panel=_FILE
-        ),
-    ] = None,
-    scale: Annotated[
-        float | None,
-        typer.Option(
-            help="The confidence that means certainty: 1, 10, 100.", rich_help_panel=_FILE
-        ),
-    ] = None,
-    skip_incomplete: Annotated[
-        bool,
-        typer.Option(
-            "--skip-incomplete",
-            help="Leave out, and count, rows with no confidence or outcome.",
-            rich_help_panel=_FILE,
-        ),
-    ] = False,
+    column: Columns = None,
+    scale: Scale = None,
+    skip_incomplete: SkipIncomplete = False,
     include_excluded: Annotated[
         bool,
         typer.Option(
@@ -109,7 +114,7 @@ def analyze(
 ) -> None:
     """Report accuracy, calibration and agreement for a forecast table."""
     from analysis import report as reports
-    from analysis.forecast_table import read_forecasts, sampling
+    from analysis.forecast_table import sampling
     from analysis.output.terminal import render_text
 
     settings = reports.Settings(
@@ -124,8 +129,7 @@ def analyze(
         include_excluded=include_excluded,
         assisted=assisted,
     )
-    columns = _renames(column or [])
-    table = read_forecasts(file, columns=columns, scale=scale, skip_incomplete=skip_incomplete)
+    table = read_file(file, column, scale, skip_incomplete)
     if assisted:
         sampling(table, str(file))  # Here, a fault is reported with the file's name.
     report = reports.analyze(table, settings)
@@ -139,6 +143,15 @@ def analyze(
     if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe may have no κ.
         sys.stdout.reconfigure(errors="replace")
     print(report.to_json() if as_json else render_text(report, shutil.get_terminal_size().columns))
+
+
+def read_file(
+    file: Path, column: list[str] | None, scale: float | None, skip_incomplete: bool
+) -> "pd.DataFrame":
+    from analysis.forecast_table import read_forecasts
+
+    columns = _renames(column or [])
+    return read_forecasts(file, columns=columns, scale=scale, skip_incomplete=skip_incomplete)
 
 
 def _insist_on_assistance(report: "Report", file: Path) -> None:

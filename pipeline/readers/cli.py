@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from analysis.cli import Columns, Scale, SkipIncomplete, read_file
+
 app = typer.Typer()
 
 _WHICH = "offline, or a model from models.yaml."
@@ -57,13 +59,16 @@ def hedges(
         str | None, typer.Option(metavar="NAME", help="Keep the fitted reader under this name.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    column: Columns = None,
+    scale: Scale = None,
+    skip_incomplete: SkipIncomplete = False,
 ) -> None:
     """Show what people took from each hedge, and fit a simulated reader to them."""
     from analysis.errors import InputError
     from analysis.output.terminal import render_table
     from pipeline.catalog import load_catalog
     from pipeline.readers.fitted import tables
-    from pipeline.readers.fitted.files import read_with_paragraphs
+    from pipeline.readers.fitted.files import with_texts
     from pipeline.readers.fitted.learning import learn
     from pipeline.readers.fitted.reader import check_new_name, load_fitting, save_fitting
     from pipeline.readers.loading import load_reader
@@ -73,7 +78,7 @@ def hedges(
         check_new_name(save, catalog)
     if fitted := load_fitting(reader, catalog):
         raise InputError(f"'{reader}' is fitted already. Give its base: --reader {fitted.base}")
-    table = read_with_paragraphs(file, paragraphs)
+    table = with_texts(read_file(file, column, scale, skip_incomplete), file, paragraphs)
     findings, fitting = learn(table, reader, load_reader(reader, catalog), file.name)
     if save is not None:
         if fitting is None:

@@ -3,6 +3,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from analysis.cli import Columns, Scale, SkipIncomplete, read_file
+
 if TYPE_CHECKING:
     from server.planning.service import Plan
 
@@ -35,12 +37,14 @@ def plan(
         typer.Option(metavar="NAME=VALUE", help="State one of the assumptions that it prints."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    column: Columns = None,
+    scale: Scale = None,
+    skip_incomplete: SkipIncomplete = False,
 ) -> None:
     """Say how many questions and people reach a chosen precision, and what they cost."""
     from pydantic import ValidationError
 
     from analysis.errors import InputError
-    from analysis.forecast_table import read_forecasts
     from server.fields import describe_problem
     from server.planning.service import ASSUMPTION_NAMES, Goal, make_plan
     from server.studies.design import Design, patched
@@ -58,7 +62,7 @@ def plan(
         design = Design.model_validate(patched(design.model_dump(mode="json"), changes))
     except ValidationError as error:
         raise InputError("\n".join(map(describe_problem, error.errors()))) from None
-    table = read_forecasts(pilot) if pilot else None
+    table = read_file(pilot, column, scale, skip_incomplete) if pilot else None
     try:
         found = make_plan(goal, design, table)
     except InputError as error:

@@ -6,12 +6,11 @@ import pandas as pd
 
 from analysis.cells import Column
 from analysis.errors import InputError
-from analysis.forecast_table import read_forecasts
 from pipeline.paragraph_files import read_paragraphs
 
 
-def read_with_paragraphs(forecasts: Path, paragraphs: Path | None) -> pd.DataFrame:
-    table = read_forecasts(forecasts)
+def with_texts(table: pd.DataFrame, forecasts: Path, paragraphs: Path | None) -> pd.DataFrame:
+    """`table` is what the file `forecasts` holds."""
     counted = (table["reader_kind"] == "human") & (table["excluded"] == "")
     if not counted.any():
         raise InputError(f"{forecasts} has no forecasts from people.")
@@ -23,6 +22,9 @@ def read_with_paragraphs(forecasts: Path, paragraphs: Path | None) -> pd.DataFra
                 f"{forecasts} has no 'question' and 'paragraph' columns. Give --paragraphs FILE."
             )
         texts = {n: Column(table[n], n, str(forecasts)).text() for n in ("question", "paragraph")}
+        for name, cells in texts.items():
+            if (empty := (counted & (cells.str.strip() == "")).to_numpy()).any():
+                raise Column(cells, name, str(forecasts)).error(empty, "but the reader saw one.")
         return table.assign(**texts)
     known = {
         (p.policy, p.question.id): (p.question.question, p.text)

@@ -37,7 +37,8 @@ def learn(
     The forecasts of `base` are taken from it where it has them, and otherwise from `reader`.
     """
     table = table.reset_index(drop=True)
-    rows = check(table).assign(question=table["question"], paragraph=table["paragraph"])
+    questions = [" ".join(question.split()) for question in table["question"]]
+    rows = check(table).assign(question=questions, paragraph=table["paragraph"])
     rows = rows[(rows["excluded"] == "") & ~rows["surplus"]]
     people = rows[(rows["reader_kind"] == "human") & ~rows["no_answer"]]
     people = people.sort_values(["question", "paragraph", "reader", "answer", "confidence"])
