@@ -109,7 +109,7 @@ def assisted_difference(
     index = np.unique(np.concatenate([first.questions, second.questions]), return_inverse=True)[1]
     own = np.bincount(index, np.concatenate([first.own, -second.own]))
     correction = np.bincount(index, np.concatenate([first.correction, -second.correction]))
-    strength = _tuned(own, correction)
+    strength = _tuned(own.astype(float), correction.astype(float))
     return difference(first.at(strength), second.at(strength), comparisons)
 
 

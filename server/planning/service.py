@@ -107,7 +107,7 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
 
     def option(name: str, each: int, assisted: bool) -> Option:
         overlap = design.overlap if design.overlap and design.overlap.readers > each else None
-        extra = (overlap.share, overlap.readers) if overlap else (0, 0)
+        extra: tuple[float, int] = (overlap.share, overlap.readers) if overlap else (0, 0)
 
         def size(read: float) -> Size:
             share = (read / most if goal.questions else USUAL_SHARE) if assisted else 1

@@ -12,7 +12,7 @@ from study_kit import Site, paragraphs
 
 def targets(site):
     with site.database.read() as session:
-        return Counter(session.execute(select(Item.target, Item.inclusion_probability)).tuples())
+        return Counter(map(tuple, session.execute(select(Item.target, Item.inclusion_probability))))
 
 
 def test_each_question_is_read_as_often_as_its_recorded_chance_says():

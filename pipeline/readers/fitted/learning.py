@@ -179,7 +179,7 @@ def _phrase(label: str, rows: pd.DataFrame) -> Phrase:
 
 
 def _clusters(rows: pd.DataFrame) -> Clusters:
-    return Clusters.of(*(rows[c].to_numpy(np.int64) for c in ("reader_code", "question_code")))
+    return Clusters.of(rows["reader_code"].to_numpy(), rows["question_code"].to_numpy())
 
 
 def _change(before: Result, after: Result) -> Change:
