@@ -29,5 +29,7 @@ def study_page(access: StudyAccess, name: str, status: int = 200, /, **context: 
 
 def download(content: bytes | Iterable[bytes], name: str, media_type: str) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
-    kind = Response if isinstance(content, bytes) else StreamingResponse
-    return kind(content, media_type=media_type, headers={"Content-Disposition": disposition})
+    headers = {"Content-Disposition": disposition}
+    if isinstance(content, bytes):
+        return Response(content, media_type=media_type, headers=headers)
+    return StreamingResponse(content, media_type=media_type, headers=headers)

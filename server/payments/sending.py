@@ -164,7 +164,8 @@ def _lines(session: Session, *conditions: ColumnElement[bool]) -> list[tuple[Pay
     query = select(Payment, Identity.submission).join(
         Identity, Identity.reader_id == Payment.reader_id
     )
-    return [tuple(row) for row in session.execute(query.where(*conditions).order_by(Payment.id))]
+    rows = session.execute(query.where(*conditions).order_by(Payment.id))
+    return [(payment, submission) for payment, submission in rows]
 
 
 def _bonuses_sent(session: Session, payment: Payment) -> int:

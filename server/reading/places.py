@@ -39,7 +39,7 @@ COUNTED = (AssignmentState.HELD, AssignmentState.ANSWERED)
 IN_USE = select(Item.withdrawn_reason).where(Item.id == Place.item_id).scalar_subquery().is_(None)
 
 # Built once: these run under the study's lock, with other readers queueing behind it.
-_READER = bindparam("reader")
+_READER = bindparam("reader", type_=Integer)
 _TASKS = select(Assignment).filter_by(visit_id=bindparam("visit"))
 _SHUT_OUT = (
     select(Reader.excluded_reason, Identity.status).outerjoin(Identity).where(Reader.id == _READER)

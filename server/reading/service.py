@@ -26,7 +26,7 @@ from server.reading.models import (
     VisitState,
 )
 from server.reading.tasks import current_task, progress, skips_left
-from server.studies.models import BatchState, Item, Question
+from server.studies.models import Item, Question
 from server.studies.service import lock_study
 
 UNANSWERED = (AssignmentState.HELD, AssignmentState.RELEASED)

@@ -120,6 +120,7 @@ def preview(upload: Upload, design: Design) -> Preview:
     if len(contents.paragraphs or contents.questions) > MOST_ROWS:
         raise _too_many_rows(upload)
     notes = list(contents.notes)
+    shown: list[tuple[Question, str | None, str | None]]
     shown = [(p.question, p.policy, p.text) for p in contents.paragraphs[:ROWS_SHOWN]]
     rows = shown or [(q, None, q.query) for q in with_queries(contents.questions[:ROWS_SHOWN])]
     if contents.paragraphs:
