@@ -18,7 +18,7 @@ from server.studies.files import read_study_file
 from study_kit import Site, on_postgres, paragraphs
 
 # These start a process for each call, and take no input but the study's id.
-SLOW = r"\.(csv|jsonl|json)$|/uploads(/starter)?$"
+SLOW = r"\.(csv|jsonl|json)$|/uploads(/starter)?$|/hedges$"
 SAMPLES = [
     b'policy,question,answers,paragraph\na,Where?,"[""Lisbon""]",In Lisbon.\n',
     b'{"policy": "a", "question": "Where?", "answers": ["Lisbon"], "paragraph": "In Lisbon."}\n',
