@@ -17,6 +17,7 @@ from pipeline.policies.writing import CHUNK, write_paragraphs
 from pipeline.progress import say
 from pipeline.questions.queries import with_queries
 from pipeline.questions.question import Question
+from pipeline.readers.fitted.reader import load_fitting
 from pipeline.readers.loading import load_grader, load_reader
 from pipeline.readers.reading import GRADER_FAILED, Grader, Reader
 from pipeline.training.figures import collapse
@@ -102,6 +103,8 @@ def model_key(catalog: Catalog, name: str) -> object:
     """What a model's replies depend on: its weights, or failing those its address."""
     if name == OFFLINE:
         return OFFLINE, version("hedgerow")
+    if fitting := load_fitting(name, catalog):
+        return model_key(catalog, fitting.base), fitting.weights
     spec = catalog.model(name)
     if isinstance(spec, LocalModel):
         return catalog.backend(name).identity()

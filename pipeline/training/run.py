@@ -9,6 +9,7 @@ from pipeline.catalog import DESCRIPTIONS, OFFLINE, Catalog, LocalModel, models_
 from pipeline.progress import say
 from pipeline.questions.queries import with_queries
 from pipeline.questions.question import Question
+from pipeline.readers.fitted.reader import load_fitting
 from pipeline.training import processes
 from pipeline.training.evaluation import FORECASTS, evaluate
 from pipeline.training.recipe import Distilled, Recipe
@@ -106,6 +107,9 @@ def _check_names(catalog: Catalog, recipe: Recipe, reinforced: bool) -> LocalMod
         "reader": recipe.reader,
         "grader": recipe.grader,
     }
+    for setting in ("surrogate.teacher", "reader"):
+        if fitting := load_fitting(helpers[setting], catalog):
+            helpers[setting] = fitting.base
     for setting, name in helpers.items():
         try:
             if name != OFFLINE or setting in ("model", "teacher"):

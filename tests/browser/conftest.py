@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from services import serving
+
+expect.set_options(timeout=30_000)  # other tests share the processor
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 DESKTOP = {"width": 1280, "height": 800}
@@ -48,6 +50,7 @@ def new_page(chromium, address):
     def open_page(**options):
         contexts.append(chromium.new_context(base_url=address, **{"viewport": DESKTOP} | options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", note_violation)
         return page

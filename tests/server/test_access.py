@@ -1,9 +1,13 @@
 """Every route, tried by every role. A new route is covered as soon as it exists."""
 
+import pickle
 import re
 
+import pytest
 from fastapi.testclient import TestClient
 
+from analysis.errors import InputError
+from server import aside
 from server.app import STAFF_PAGES
 from study_kit import Site, on_sqlite, paragraphs
 
@@ -29,6 +33,14 @@ def may(role, granted, method, path):
     return granted and (role == "coordinator" or bool(among(FOR_THE_TEAM)))
 
 
+@pytest.fixture
+def no_heavy_work(monkeypatch, tmp_path):
+    """Who gets in is the question here, so each child process refuses at once."""
+    (tmp_path / "refusal").write_bytes(pickle.dumps(InputError("not now")))
+    script = 'cat > /dev/null; cat "$0"'
+    monkeypatch.setattr(aside, "COMMAND", ["sh", "-c", script, tmp_path / "refusal"])
+
+
 def fill(path):
     """The study exists and nothing else does, so that no call changes another's result."""
     return re.sub(r"\{\w+\}", "999", path.replace("{study_id}", "1"))
@@ -45,7 +57,7 @@ def page_routes():
 
 
 @on_sqlite
-def test_each_role_reaches_exactly_its_api_routes(database):
+def test_each_role_reaches_exactly_its_api_routes(database, no_heavy_work):
     site = Site(database, paragraphs(1))
     for role, granted in PEOPLE:
         client = site.api_client(role, granted)
@@ -56,7 +68,7 @@ def test_each_role_reaches_exactly_its_api_routes(database):
 
 
 @on_sqlite
-def test_each_role_reaches_exactly_its_pages_and_forms(database):
+def test_each_role_reaches_exactly_its_pages_and_forms(database, no_heavy_work):
     site = Site(database, paragraphs(1))
     for role, granted in PEOPLE:
         staff = site.sign_in(role, granted)

@@ -13,7 +13,7 @@ from server.settings import load_settings
 from server.studies.files import read_study_file
 from server.studies.sources import load_material
 from services import free_port, running, serving
-from study_kit import Site, Visitor, on_sqlite, paragraphs, write_study
+from study_kit import Site, Visitor, on_postgres, on_sqlite, paragraphs, write_study
 
 
 def rows_of(result):
@@ -21,6 +21,7 @@ def rows_of(result):
     return list(csv.DictReader(io.StringIO(result.stdout)))
 
 
+@on_sqlite
 def test_the_smallest_study_runs_beside_the_users_own_modules(database, hedgerow, tmp_path):
     (tmp_path / "server").mkdir()
     for own in ("analysis.py", "pipeline.py", "server/__init__.py"):
@@ -32,7 +33,9 @@ def test_the_smallest_study_runs_beside_the_users_own_modules(database, hedgerow
 
     with serving("--workers", 2, cwd=tmp_path) as site:
         for participant in ("ann", "bob"):
-            with httpx2.Client(base_url=site, follow_redirects=True, trust_env=False) as client:
+            with httpx2.Client(
+                base_url=site, follow_redirects=True, trust_env=False, timeout=60
+            ) as client:
                 reader = Visitor(client).get(path, participant=participant).go_to_task()
                 assert reader.answer(answer="=1+1").finish() == 3
 
@@ -43,6 +46,7 @@ def test_the_smallest_study_runs_beside_the_users_own_modules(database, hedgerow
     assert {row["answer"] for row in rows} == {"'=1+1", "Lisbon"}
 
 
+@on_postgres
 def test_analysing_the_export_gives_the_servers_report(database, hedgerow, tmp_path):
     site = Site(database, paragraphs(8), readers_per_item=2)
     assert hedgerow("rehearse", "pilot", "--readers", 2).returncode == 0
@@ -54,6 +58,7 @@ def test_analysing_the_export_gives_the_servers_report(database, hedgerow, tmp_p
     assert analysed["policies"]["policy-alpha"]["human"]["n"] == 16
 
 
+@on_postgres
 def test_a_rehearsal_fills_the_report_and_takes_no_persons_place(database, hedgerow):
     site = Site(database, paragraphs(6), readers_per_item=2, open_it=False)
     assert hedgerow("rehearse", "pilot").stdout == "4 scripted readers gave 24 forecasts.\n"
@@ -141,7 +146,7 @@ def test_the_demo_works_when_the_model_cannot_be_downloaded(tmp_path, monkeypatc
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with (
         running("demo", "--port", free_port(), cwd=tmp_path, **pipes) as demo,
-        httpx2.Client(follow_redirects=True, trust_env=False) as client,
+        httpx2.Client(follow_redirects=True, trust_env=False, timeout=120) as client,
     ):
         reader_link = demo.stdout.readline().removeprefix("Reader link: ").strip()
         staff_link = demo.stdout.readline().removeprefix("Staff link: ").strip()

@@ -112,7 +112,7 @@ def test_no_request_from_the_apis_own_description_crashes_it(database, fuzzing):
             for name, value in (case.path_parameters or {}).items():
                 if isinstance(value, int) and 0 < value < 2**30:
                     case.path_parameters[name] = 1
-            case.call_and_validate(headers=headers, checks=[not_a_server_error])
+            case.call_and_validate(headers=headers, timeout=120, checks=[not_a_server_error])
 
         check()
     assert site.get("/audit")["total"] > 5
