@@ -11,6 +11,7 @@ from pipeline.catalog import load_catalog
 from pipeline.policies.trained import add_policy
 from pipeline.policies.writing import write_paragraphs
 from pipeline.questions.loading import load_questions
+from pipeline.readers.fitted.reader import Fitting
 from pipeline.training.recipe import PolicyName, Recipe, load_recipe
 from pipeline.training.run import train
 
@@ -181,3 +182,12 @@ def test_the_smoke_recipe_on_a_real_model_and_a_plain_csv(hedgerow, smollm, tmp_
     report = json.loads(hedgerow("analyze", "run/forecasts.csv", "--json").stdout)
     assert set(report["policies"]) == set(POLICIES) - {"lc-rl-ablation"}
     assert report["policies"]["icl"]["simulated"]["accuracy"]["value"] == 1
+
+
+def test_a_reader_fitted_to_people_can_teach_the_surrogate(run, tiny_home, tiny_model, tmp_path):
+    fitting = Fitting(base="offline", source="pilot", forecasts=50, weights={}, items=frozenset())
+    (tiny_home / "readers").mkdir()
+    (tiny_home / "readers" / "ours.json").write_text(fitting.model_dump_json())
+    surrogate = {"model": str(tiny_model), "epochs": 1, "teacher": "ours"}
+    forecasts = run(tmp_path / "run", policies=["lc-rl"], surrogate=surrogate, reader="ours")
+    assert {row["reader"] for row in rows_of(forecasts)} == {"ours"}
