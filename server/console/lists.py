@@ -59,10 +59,6 @@ def paginate(
     )
 
 
-def page_of(rows: Sequence[T], query: ListQuery) -> Paged[T]:
-    return paged(rows[query.offset : query.offset + PAGE_SIZE], len(rows), query)
-
-
 def paged(rows: Sequence[T], total: int, query: ListQuery) -> Paged[T]:
     pages = max(1, math.ceil(total / PAGE_SIZE))
     return Paged(rows=list(rows), total=total, page=query.page, pages=pages)

@@ -1,7 +1,8 @@
 """Signs that a reader may not have done the task as asked. A flag informs; a person decides."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, func, select
@@ -27,20 +28,16 @@ class Flag(BaseModel):
 
 
 def find_flags(
-    session: Session, study: Study, reader_id: int | None = None
+    session: Session, study: Study, among: Sequence[int] | None = None, *, agreement: bool = True
 ) -> dict[int, list[Flag]]:
-    """By reader id."""
+    """By reader id. Agreement takes most of the time, since it reads everyone else's forecasts."""
     people = [Reader.study_id == study.id, Reader.kind == ReaderKind.HUMAN]
-    if reader_id is not None:
-        people.append(Reader.id == reader_id)
+    if among is not None:
+        people.append(Reader.id.in_(among))
     flags = defaultdict(list)
-    for found in (
-        _checks(session, people),
-        _habits(session, study, people),
-        _agreement(session, people),
-    ):
-        for reader, flag in found:
-            flags[reader].append(flag)
+    conduct = chain(_checks(session, people), _habits(session, study, people))
+    for reader, flag in chain(conduct, _agreement(session, people) if agreement else ()):
+        flags[reader].append(flag)
     return dict(flags)
 
 

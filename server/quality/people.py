@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from server.console.lists import ListQuery, Paged, page_of
+from server.console.lists import PAGE_SIZE, ListQuery, Paged, paged
 from server.grading.service import AUTO_GRADE, OWN_GRADE, AutoGrade, OwnGrade, staff_verdict
 from server.payments.accounts import Account, list_accounts
 from server.payments.models import Entry, Payment
@@ -62,22 +62,26 @@ class PersonDetail(Person):
 
 
 def list_people(session: Session, study: Study, query: ListQuery, show: Show) -> Paged[Person]:
-    def wanted(person: Person) -> bool:
-        named = query.words.lower() in f"{person.name} {person.participant or ''}".lower()
+    flagged = find_flags(session, study) if show == "flagged" else {}
+
+    def wanted(account: Account) -> bool:
+        names = f"{account.reader.name} {_participant(account) or ''}"
         shown = {
             "all": True,
-            "flagged": person.flags,
-            "excluded": person.excluded_reason,
-            "owed": person.owed,
-            "mismatch": person.mismatch,
+            "flagged": account.reader.id in flagged,
+            "excluded": account.reader.excluded_reason,
+            "owed": account.owed,
+            "mismatch": account.mismatch,
         }
-        return named and bool(shown[show])
+        return query.words.lower() in names.lower() and bool(shown[show])
 
-    return page_of([person for person in _people(session, study) if wanted(person)], query)
+    found = list(filter(wanted, list_accounts(session, study)))
+    on_page = found[query.offset : query.offset + PAGE_SIZE]
+    return paged(_people(session, study, on_page), len(found), query)
 
 
 def describe_person(session: Session, reader: Reader) -> PersonDetail:
-    [person] = _people(session, reader.study, reader.id)
+    [person] = _people(session, reader.study, list_accounts(session, reader.study, reader.id))
     correct = func.coalesce(staff_verdict(), OwnGrade.correct, AutoGrade.correct)
     readings = session.execute(
         select(Forecast.answer, Forecast.confidence, Forecast.seconds)
@@ -107,15 +111,20 @@ def _line(row: Entry | Payment, what: str) -> LedgerLine:
     )
 
 
-def _people(session: Session, study: Study, reader_id: int | None = None) -> list[Person]:
-    flags = find_flags(session, study, reader_id)
-    given = select(Forecast.reader_id, func.count()).join(Reader).filter_by(study_id=study.id)
+def _participant(account: Account) -> str | None:
+    return None if account.reader.withdrawn_at else account.identity.participant
+
+
+def _people(session: Session, study: Study, accounts: list[Account]) -> list[Person]:
+    ids = [account.reader.id for account in accounts]
+    flags = find_flags(session, study, ids)
+    given = select(Forecast.reader_id, func.count()).where(Forecast.reader_id.in_(ids))
     counts = dict(session.execute(given.group_by(Forecast.reader_id)).all())
     return [
         Person(
             id=account.reader.id,
             name=account.reader.name,
-            participant=None if account.reader.withdrawn_at else account.identity.participant,
+            participant=_participant(account),
             state=_state(account),
             forecasts=counts.get(account.reader.id, 0),
             minutes=account.time_taken.total_seconds() / 60 if account.finished else None,
@@ -131,7 +140,7 @@ def _people(session: Session, study: Study, reader_id: int | None = None) -> lis
             pay_standing=account.standing,
             bonus_standing=account.bonus_standing,
         )
-        for account in list_accounts(session, study, reader_id)
+        for account in accounts
     ]
 
 

@@ -34,7 +34,7 @@ def find_concerns(
     hourly: Hourly | None,
 ) -> list[Concern]:
     design, listing = study.design, find_listing(session, study)
-    flags = find_flags(session, study)
+    flags = find_flags(session, study, agreement=False)
     latest = {(job.kind, job.batch_id, job.description): job for job in jobs}.values()
     working = any(job.state == JobState.RUNNING for job in jobs)
     stuck = [
@@ -51,7 +51,7 @@ def find_concerns(
         (count_waiting(session, study), "Answers waiting for a verdict", "/grading"),
         (
             sum(a.reader.id in flags and not a.reader.excluded_reason for a in accounts),
-            "Flagged readers who are still counted",
+            "Flagged readers, disagreement aside, who are still counted",
             "/readers?show=flagged",
         ),
         (unread_notes(session, study), "Unread messages from readers", "/messages"),
