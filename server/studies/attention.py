@@ -16,7 +16,7 @@ from server.quality.flags import find_flags
 from server.quality.service import unread_notes
 from server.recruitment.listings import find_listing
 from server.recruitment.models import UNKNOWN
-from server.studies.models import Study
+from server.studies.models import BatchState, Study
 
 UNANSWERED_FOR = timedelta(seconds=30)
 
@@ -34,7 +34,7 @@ def find_concerns(
     hourly: Hourly | None,
 ) -> list[Concern]:
     design, listing = study.design, find_listing(session, study)
-    flags = find_flags(session, study)
+    flags = find_flags(session, study, agreement=False)
     latest = {(job.kind, job.batch_id, job.description): job for job in jobs}.values()
     working = any(job.state == JobState.RUNNING for job in jobs)
     stuck = [
@@ -51,7 +51,7 @@ def find_concerns(
         (count_waiting(session, study), "Answers waiting for a verdict", "/grading"),
         (
             sum(a.reader.id in flags and not a.reader.excluded_reason for a in accounts),
-            "Flagged readers who are still counted",
+            "Flagged readers, disagreement aside, who are still counted",
             "/readers?show=flagged",
         ),
         (unread_notes(session, study), "Unread messages from readers", "/messages"),
@@ -69,6 +69,12 @@ def find_concerns(
         note("Jobs are waiting: is the server's worker running?", "#jobs")
     if listing and listing.status == UNKNOWN:
         note("We do not know whether Prolific published the study", "/recruit")
+    if (
+        listing
+        and listing.status == "ACTIVE"
+        and not any(b.state == BatchState.OPEN for b in study.batches)
+    ):
+        note("Prolific is still recruiting, but no batch is open", "/recruit")
     if hourly and hourly.top_ups and hourly.minimum:
         minimum = with_currency(hourly.minimum, design.pay.currency)
         note(f"Pay is under the minimum of {minimum} an hour", "/pay")
