@@ -109,14 +109,14 @@ def main() -> None:
     parser.add_argument("--items", nargs="+", type=int, default=[30_000, 300_000])
     parser.add_argument("--potato", type=Path, help="the potato command, installed elsewhere")
     options = parser.parse_args()
-    if options.potato:
-        with serving_potato(options.potato.resolve(), options.items[0]) as port:
-            result = asyncio.run(loads.flat_out(partial(PotatoReader, port), 1))
-        print(f"Potato, {options.items[0]:,} items, flat out: {result}", flush=True)
     for kind in options.databases:
         for items in options.items:
             for what, result in measure(kind, items, whole=items == options.items[-1]):
                 print(f"{kind}, {items:,} items, {what}: {result}", flush=True)
+    if options.potato:
+        with serving_potato(options.potato.resolve(), options.items[0]) as port:
+            result = asyncio.run(loads.flat_out(partial(PotatoReader, port), 1))
+        print(f"Potato, {options.items[0]:,} items, flat out: {result}", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,11 +21,15 @@ def p95(seconds: list[float]) -> str:
 async def flat_out(new_reader: Callable[[], Reader], rounds: int, longest: float = 30) -> str:
     """In each round 50 readers enter, and then the clock runs while all do their tasks."""
     cycles: list[float] = []
+    errors: list[Exception] = []
     entering = working = 0.0
 
     async def work(reader: Reader, until: float) -> None:
         while reader.has_task and time.perf_counter() < until:
-            cycles.append(await reader.cycle())
+            try:
+                cycles.append(await reader.cycle())
+            except RuntimeError as error:
+                errors.append(error)
         reader.browser.close()
 
     for _ in range(rounds):
@@ -36,7 +40,7 @@ async def flat_out(new_reader: Callable[[], Reader], rounds: int, longest: float
         entering, working = entering + entered - began, working + time.perf_counter() - entered
     return (
         f"{len(cycles) / working:.0f} cycles a second, p95 {p95(cycles)}; "
-        f"{rounds * READERS / entering:.0f} entries a second"
+        f"{rounds * READERS / entering:.0f} entries a second; {len(errors)} errors"
     )
 
 

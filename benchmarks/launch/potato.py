@@ -89,7 +89,8 @@ class PotatoReader:
             ("/annotate", {"action": "next_instance"}),
         ):
             sent = json.dumps(body | {"instance_id": item})
-            self.page = await self.browser.open(path, sent, "application/json")
+            reply = await self.browser.open(path, sent, "application/json")
+        self.page = reply
         if item in INSTANCE.findall(self.page):
             raise RuntimeError("Potato did not move on")
         return time.perf_counter() - began

@@ -8,9 +8,9 @@ from sqlalchemy import select
 
 from pipeline.questions.question import Question
 from server.errors import ConflictError
-from server.jobs.models import Job
+from server.jobs.models import Job, JobKind
 from server.jobs.service import change_job
-from server.jobs.steps import run_step
+from server.jobs.steps import STEPS, run_step
 from server.reading.models import Forecast, Place
 from server.studies.models import Item
 from server.studies.sources import Material
@@ -202,3 +202,13 @@ def test_a_bad_endpoint_fails_the_job_and_resuming_mends_it(database, provider, 
     (home / "models.yaml").write_text(settings)
     act(database, "resume")
     assert run(database).done == 1
+
+
+@on_sqlite
+def test_running_out_of_memory_fails_the_job_and_says_what_to_do(database, monkeypatch):
+    Site(database, paragraphs(1))
+    with monkeypatch.context() as patch:
+        patch.setitem(STEPS, JobKind.READ, lambda *_: bytearray(2**62))
+        assert "smaller model or batch_size" in run(database).error
+    act(database, "resume")
+    assert run(database).done == 2
