@@ -43,6 +43,9 @@ class Database:
     def read(self) -> Iterator[Session]:
         with Session(self.engine) as session:
             yield session
+            # Not a rollback, on which psycopg forgets its prepared statements.
+            session.expunge_all()
+            session.commit()
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -118,7 +121,7 @@ def open_database() -> Database:
 
 
 def _postgres_engine(settings: Settings) -> Engine:
-    return create_engine(
+    engine = create_engine(
         settings.url(),
         pool_size=10,
         max_overflow=5,
@@ -126,6 +129,14 @@ def _postgres_engine(settings: Settings) -> Engine:
         hide_parameters=True,
         connect_args={"connect_timeout": 10},
     )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        # Compiling a query takes longer than any of ours runs, and the defaults assume slow seeks.
+        connection.execute("SET jit = off; SET random_page_cost = 1.1")
+        connection.commit()
+
+    return engine
 
 
 def _sqlite_engine(settings: Settings) -> Engine:

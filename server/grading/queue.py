@@ -8,7 +8,7 @@ from server.console.lists import PAGE_SIZE, ListQuery, Paged, count_rows, matchi
 from server.errors import NotFoundError
 from server.grading.models import Grade, Verdict
 from server.grading.service import AUTO_GRADE, OWN_GRADE, AutoGrade, OwnGrade, staff_verdict
-from server.reading.models import Forecast, Reader, ReaderKind
+from server.reading.models import FROM_A_VISIT, Forecast, Reader, ReaderKind
 from server.studies.models import Item, Question, Study
 
 GRADED = (ReaderKind.HUMAN, ReaderKind.SIMULATED)
@@ -35,7 +35,7 @@ def list_cases(session: Session, study: Study, query: ListQuery, *, waiting: boo
         answers = answers.join(Question, Question.id == Item.question_id)
         answers = answers.where(matching(query, Question.text, Forecast.answer))
     elif not waiting:
-        people = answers.where(Reader.kind == ReaderKind.HUMAN)
+        people = answers.where(Reader.kind == ReaderKind.HUMAN, FROM_A_VISIT)
         answers = select(union(people, _doubtful(study)).subquery())
     found = answers.subquery()
     # Not by id, which would follow the order of policies.

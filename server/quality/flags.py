@@ -11,7 +11,15 @@ from sqlalchemy.orm import Session, aliased
 from server.grading.models import Grade, GradeSource
 from server.grading.service import AUTO_GRADE, AutoGrade
 from server.quality.models import ProbeResult
-from server.reading.models import CHECKS, Assignment, Forecast, Reader, ReaderKind, TaskKind
+from server.reading.models import (
+    CHECKS,
+    FROM_A_VISIT,
+    Assignment,
+    Forecast,
+    Reader,
+    ReaderKind,
+    TaskKind,
+)
 from server.studies.models import Study
 
 ENOUGH = 5  # tasks, before a habit can be told from chance
@@ -81,7 +89,7 @@ def _habits(session: Session, study: Study, people: list[ColumnElement[bool]]) -
         .select_from(Forecast)
         .join(Reader)
         .join(AutoGrade, AUTO_GRADE)
-        .where(*people)
+        .where(*people, FROM_A_VISIT)
         .group_by(Reader.id)
     )
     for reader, n, fast, chances, answers, pasted, away, unfounded in rows:
@@ -128,7 +136,7 @@ def _agreement(session: Session, people: list[ColumnElement[bool]]) -> Found:
             its_grade, (its_grade.forecast_id == other.id) & (its_grade.source == GradeSource.AUTO)
         )
         .where(*people, its_reader.kind.in_((ReaderKind.HUMAN, ReaderKind.SIMULATED)))
-        .where(its_reader.excluded_reason.is_(None))
+        .where(FROM_A_VISIT, its_reader.excluded_reason.is_(None))
         .group_by(Reader.id, its_reader.kind)
     )
     for reader, kind, pairs, differing in rows:

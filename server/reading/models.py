@@ -219,3 +219,8 @@ class Forecast(Base):
     in_paragraph: Mapped[bool] = mapped_column(default=True)
     design_version: Mapped[int]
     created_at: Mapped[CreatedAt]
+
+
+# Every forecast by a person meets this. Saying so tells Postgres that they are the few, where it
+# would otherwise take each reader to have as many as a simulated one, and scan them all.
+FROM_A_VISIT = Forecast.assignment_id.is_not(None)

@@ -12,6 +12,7 @@ from server.jobs.service import is_being_written, list_jobs
 from server.payments.accounts import list_accounts
 from server.payments.rates import hourly_pay
 from server.reading.models import (
+    FROM_A_VISIT,
     Forecast,
     Reader,
     ReaderKind,
@@ -102,7 +103,9 @@ def _batch_status(session: Session, batch: Batch, policies: list[PolicyCoverage]
 
 
 def _forecasts_last_hour(session: Session, study: Study) -> int:
-    recent = select(func.count(Forecast.id)).where(Forecast.created_at > now() - timedelta(hours=1))
+    recent = select(func.count(Forecast.id)).where(
+        FROM_A_VISIT, Forecast.created_at > now() - timedelta(hours=1)
+    )
     return (
         session.scalar(recent.join(Reader).filter_by(study_id=study.id, kind=ReaderKind.HUMAN)) or 0
     )
