@@ -108,10 +108,13 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
     def option(name: str, each: int, assisted: bool) -> Option:
         overlap = design.overlap if design.overlap and design.overlap.readers > each else None
         extra: tuple[float, int] = (overlap.share, overlap.readers) if overlap else (0, 0)
+        if design.overlap and not overlap:
+            name += ", without the overlap"
 
         def size(read: float) -> Size:
             share = (read / most if goal.questions else USUAL_SHARE) if assisted else 1
-            return Size(read, goal.policies, design.tasks_per_reader, each, *extra, share)
+            a_person = design.tasks_per_reader * design.visits_per_reader
+            return Size(read, goal.policies, a_person, each, *extra, share)
 
         def surplus(read: float) -> float:
             expected = predict(size(read), assumed, goal.measure, goal.difference)

@@ -5,6 +5,8 @@ from typer.testing import CliRunner
 
 from analysis.errors import InputError
 from server.cli import app
+from server.planning.service import Goal, make_plan
+from server.studies.design import Design
 from study_kit import Site, on_sqlite, paragraphs
 
 
@@ -62,3 +64,12 @@ def test_a_reader_fitted_on_one_study_serves_the_next_and_never_its_own(database
 
     (database.settings.home / "readers/ours.json").unlink()
     second.post("/fitted-readers", name="ours", status=409)
+
+
+def test_a_person_who_visits_twice_is_still_one_person():
+    goal = Goal(width=0.1)
+    twice = make_plan(goal, Design(tasks_per_reader=20, visits_per_reader=2))
+    once = make_plan(goal, Design(tasks_per_reader=40))
+    assert {o.name: o.questions for o in twice.options} == {
+        o.name: o.questions for o in once.options
+    }
