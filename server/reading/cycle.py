@@ -25,12 +25,11 @@ from server.reading.models import (
 )
 from server.reading.places import hold_until
 from server.reading.service import judge
+from server.reading.tasks import IN_ORDER, UNFINISHED
 from server.studies.models import Item, Question, Study, parse_design
 
 Found = Row[*tuple[Any, ...]]
 
-_unfinished = (Assignment.state == AssignmentState.HELD) | Assignment.in_review
-_in_order = (Assignment.in_review.desc(), Assignment.position)
 _at_work = (
     select(Visit.id.label("visit_id"), Visit.reader_id, Visit.design_version, Reader.kind)
     .add_columns(Study.id.label("study_id"), Study.stored_design.label("design"))
@@ -65,8 +64,8 @@ _THIS_AND_NEXT = (
     select(*_task)
     .outerjoin(Item, Item.id == Assignment.item_id)
     .outerjoin(Question, Question.id == Item.question_id)
-    .where(Assignment.visit_id == bindparam("visit_id"), _unfinished)
-    .order_by(*_in_order)
+    .where(Assignment.visit_id == bindparam("visit_id"), UNFINISHED)
+    .order_by(*IN_ORDER)
     .limit(2)
 )
 _CURRENT = (
@@ -76,8 +75,8 @@ _CURRENT = (
     .join(Assignment, Assignment.visit_id == Visit.id)
     .outerjoin(Item, Item.id == Assignment.item_id)
     .outerjoin(Question, Question.id == Item.question_id)
-    .where(_unfinished)
-    .order_by(*_in_order)
+    .where(UNFINISHED)
+    .order_by(*IN_ORDER)
     .limit(1)
 )
 _ADD_FORECAST, _ADD_GRADE = insert(Forecast).returning(Forecast.id), insert(Grade)

@@ -10,12 +10,15 @@ from server.reading.models import TRAINING, Assignment, AssignmentState, Visit
 from server.studies.models import Item
 
 WITH_ITEM = joinedload(Assignment.item).joinedload(Item.question)
+# A visit's current task is the first of its unfinished ones, in this order.
+UNFINISHED = (Assignment.state == AssignmentState.HELD) | Assignment.in_review
+IN_ORDER = (Assignment.in_review.desc(), Assignment.position)
 _CURRENT = (
     select(Assignment)
     .filter_by(visit_id=bindparam("visit"))
-    .where((Assignment.state == AssignmentState.HELD) | Assignment.in_review)
+    .where(UNFINISHED)
     .options(WITH_ITEM)
-    .order_by(Assignment.in_review.desc(), Assignment.position)
+    .order_by(*IN_ORDER)
     .limit(1)
 )
 _BY_STATE = (

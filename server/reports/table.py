@@ -70,7 +70,7 @@ def _rows(session: Session, study: Study) -> Iterator[Row[*tuple[Any, ...]]]:
     rank = case(*ranks) if ranks else null()
     verdict = staff_verdict()
     source = case((verdict.is_not(None), "staff"), (OwnGrade.id.is_not(None), "self"), else_="auto")
-    unsettled = AutoGrade.doubtful | func.coalesce(OwnGrade.correct != AutoGrade.correct, False)
+    unsettled = AutoGrade.doubtful | func.coalesce(OwnGrade.doubtful, False)
     placeless = Assignment.id.is_not(None) & Place.id.is_(None)
     withdrawn = "paragraph withdrawn: " + Item.withdrawn_reason
     query = (
