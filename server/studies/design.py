@@ -1,6 +1,6 @@
 """A study's rules and wording."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -29,6 +29,7 @@ class Design(Section):
     protocol: str = DEFAULT_PROTOCOL
     protocol_options: dict[str, Any] = Field({}, validate_default=True)
     title: Line = "Reading study"
+    assignment: Literal["within", "between"] = "within"  # subjects: every policy, or one
     readers_per_item: int = Field(1, ge=1, le=1000)
     overlap: Overlap | None = None
     # The random share of questions that people read. Simulated readers read them all.
@@ -139,6 +140,10 @@ class Design(Section):
         """Whether the qualification is answered by choosing."""
         stated = self.quality.multiple_choice
         return self.platform.multiple_choice_checks if stated is None else stated
+
+    @property
+    def between_subjects(self) -> bool:
+        return self.assignment == "between"
 
     @property
     def largest_target(self) -> int:
