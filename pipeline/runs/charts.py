@@ -17,6 +17,9 @@ _CURVES = {
     "reward": "Mean reward",
     "kl": "KL from the start (nats a reply)",
     "entropy": "Entropy (nats)",
+    "gradient_norm": "Gradient norm, before clipping",
+    "confidence_spread": "Spread of stated confidences (SD)",
+    "validation_reward": "Validation reward",
     "validation_brier": "Validation Brier score",
     "validation_auroc": "Validation AUROC",
     "validation_accuracy": "Validation accuracy",
@@ -24,10 +27,11 @@ _CURVES = {
 
 
 def draw_curves(history: Sequence[Row], kept: int | None, path: Path) -> None:
-    """A panel for each curve that `history` has, or else for its loss. `kept` is a step."""
+    """A panel for each curve in `history`, and for its loss if it has no reward."""
     found = {key for row in history for key, value in row.items() if value is not None}
     panels = {key: title for key, title in _CURVES.items() if key in found}
-    panels = panels or {"loss": "Loss (nats a token)"}
+    if "reward" not in panels:
+        panels = {"loss": "Loss (nats a token)"} | panels
     columns, rows = min(3, len(panels)), math.ceil(len(panels) / 3)
     figure = Figure(figsize=(1.6 + 2.8 * columns, 0.5 + 2.5 * rows), layout="constrained")
     note = "" if kept is None else f": step {kept} was kept (dashed line)"

@@ -88,16 +88,16 @@ def _training(folder: Path, start: str | None) -> list[str]:
     if not (folder / CURVES).exists():  # Training with other inputs starts in a new folder.
         draw_curves(history, kept, folder / CURVES)
     brier = wording.decimal(best[CRITERION]) if best else ""
-    return [start or "the base model", f"{kept or last} of {last}", brier]
+    return [start or "the base model", f"{best.get('step', last)} of {last}", brier]
 
 
 def _training_section(lines: Mapping[str, list[str]], curves: Mapping[str, str]) -> list[str]:
     if not lines:
         return []
     return [
-        "## Training\n\nWhere there is validation, the step kept had the lowest Brier score after "
-        "step 0, with a missing answer or confidence counted as wrong at confidence 1. The "
-        "intervals above leave out the variation between training runs.",
+        "## Training\n\nWhere there is validation, the step kept had the lowest Brier score, "
+        "with a missing answer or confidence counted as wrong at confidence 1. Step 0 is the "
+        "start, unchanged. The intervals above leave out the variation between training runs.",
         markdown_table(
             ["Policy", "Started from", "Step kept", "Validation Brier"],
             ([name, *cells] for name, cells in lines.items()),

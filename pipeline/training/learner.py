@@ -42,10 +42,18 @@ class Learner:
     """Updates the trainable weights of `module`.
 
     A checkpoint that was made from the same inputs is resumed, and on a CPU gives the same
-    result as an unbroken run. `history` is saved with it.
+    result as an unbroken run. `history` is saved with it. `critic` is a part of `module` that has
+    its own learning rate and gradient clip.
     """
 
-    def __init__(self, module: torch.nn.Module, target: Target, *, eps: float = 1e-8) -> None:
+    def __init__(
+        self,
+        module: torch.nn.Module,
+        target: Target,
+        *,
+        eps: float = 1e-8,
+        critic: torch.nn.Module | None = None,
+    ) -> None:
         self.history: list[Row] = []
         self._module, self.folder, self._seed = module, target.folder, target.seed
         self._file = self.folder / "checkpoint" / f"state-{processes.rank()}.safetensors"
@@ -56,7 +64,10 @@ class Learner:
         for part in module.modules():
             if isinstance(part, torch.nn.Dropout):
                 part.p = 0.0
-        optimizer = torch.optim.AdamW(self._trainable().values(), weight_decay=0, eps=eps)
+        apart = list(critic.parameters()) if critic else []
+        rest = [p for p in self._trainable().values() if all(p is not own for own in apart)]
+        groups = [{"params": group} for group in (rest, apart) if group]
+        optimizer = torch.optim.AdamW(groups, weight_decay=0, eps=eps)
         self._optimizer = optimizer
         self._run: Any = _Root(module)
         if processes.count() > 1:
@@ -85,11 +96,12 @@ class Learner:
         *,
         micro_batch: int,
         learning_rate: float,
+        critic_rate: float = 0,
     ) -> dict[str, float]:
-        """Take one step down `loss`, and return each term's sum over the batch.
+        """Take one step down `loss`. Return each term's sum over the batch, and `gradient_norm`.
 
         `terms_of` gives what a part of the batch adds to each term, so the step is the same however
-        the batch is cut up.
+        the batch is cut up. The norm is taken before clipping, and leaves out the critic.
         """
         count, totals = processes.count(), Counter[str]()
         size = min(micro_batch, math.ceil(len(batch) / count))
@@ -107,11 +119,14 @@ class Learner:
             raise HedgerowError(
                 f"{self.folder.name} diverged at step {self._step + 1}. Lower its learning_rate."
             )
-        torch.nn.utils.clip_grad_norm_(self._trainable().values(), max_norm=1.0)
-        self._optimizer.param_groups[0]["lr"] = learning_rate
+        norms, rates = [], (learning_rate, critic_rate)
+        for group, rate in zip(self._optimizer.param_groups, rates, strict=False):
+            norms.append(torch.nn.utils.clip_grad_norm_(group["params"], max_norm=1.0))
+            group["lr"] = rate
         self._optimizer.step()
         self._optimizer.zero_grad()
-        return dict(summed)
+        norm = norms[0].full_tensor() if isinstance(norms[0], DTensor) else norms[0]
+        return {**summed, "gradient_norm": norm.item()}
 
     def weights(self) -> Weights:
         """Whole copies of all that training can change. Every process must ask at once."""

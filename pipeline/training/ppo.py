@@ -82,14 +82,15 @@ class _Agent(torch.nn.Module):
 def reinforce(
     task: Task, settings: PPO, tuning: FineTuning, origin: Origin, target: Target
 ) -> None:
-    """Leave the weights of the best validated step after step 0."""
+    """Leave the weights of the best validated step, which may be step 0."""
     seed = target.seed
     agent = _Agent(origin, tuning, seed)
     # A sharded model needs every process at every token, so each writes with a whole copy.
     rollout_model = _Agent(origin, tuning, seed) if is_sharded() else agent
     # With an adapter, the reference policy is the same model with the adapter switched off.
     reference = None if tuning.lora_rank else load_model(origin.weights, origin.device)[0]
-    learner = Learner(agent, target, eps=1e-5)
+    critic_rate = settings.critic_learning_rate
+    learner = Learner(agent, target, eps=1e-5, critic=agent.critic if critic_rate else None)
 
     def sync_weights() -> None:
         if rollout_model is not agent:
@@ -99,6 +100,7 @@ def reinforce(
     sync_weights()
     if not learner.history:
         learner.history.append({"step": 0, **task.validate(rollout_model.policy.write)})
+        keep_if_best(learner, rollout_model.policy, task.criterion, settings.choose_from)
     for step in learner.steps(settings.steps):
         asked = queries_of_step(step, len(task.prompts), settings.queries, seed)
         decoding = replace(
@@ -123,6 +125,7 @@ def reinforce(
                 partial(_losses, agent, settings, sum(len(r.reply) for r, _, _ in batch)),
                 micro_batch=settings.micro_batch,
                 learning_rate=linear_rate(step, settings),
+                critic_rate=critic_rate or 0,
             )
             for batch in _batches(experiences, settings)
         ]

@@ -28,6 +28,8 @@ class FineTuning(Schedule):
 
 
 class PPO(Config):
+    """With no `critic_learning_rate`, the critic shares the policy's rate and gradient clip."""
+
     steps: int = Field(20, ge=1)
     queries: int = Field(8, ge=1)
     rollouts: int = Field(4, ge=1)
@@ -36,6 +38,7 @@ class PPO(Config):
     micro_batch: int = Field(8, ge=1)
     temperature: float = Field(0.7, gt=0, le=2)
     learning_rate: float = Field(2e-4, gt=0)
+    critic_learning_rate: float | None = Field(1e-3, gt=0)
     warmup_steps: int = Field(0, ge=0)
     kl_weight: float = Field(0.1, ge=0)
     clip: float = Field(0.2, gt=0)
@@ -44,7 +47,7 @@ class PPO(Config):
     gamma: float = Field(1, ge=0, le=1)
     gae_lambda: float = Field(1, ge=0, le=1)
     validate_every: int = Field(5, ge=1)
-    choose_from: int = Field(1, ge=1)
+    choose_from: int = Field(0, ge=0)
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:

@@ -61,6 +61,7 @@ def maximise(
 
     if not learner.history:
         learner.history.append({"step": 0, "episodes": 0, **validate(policy.write)})
+        keep_if_best(learner, policy, criterion)
     for step in learner.steps(len(batches)):
         model.train()
         row: Row = {"step": step + 1, "episodes": sum(map(len, batches[: step + 1]))}

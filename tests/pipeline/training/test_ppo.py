@@ -95,9 +95,9 @@ def test_every_query_is_used_before_any_is_used_again():
     assert ppo.queries_of_step(4, 1, 3, seed=0) == [0, 0, 0]
 
 
-def test_step_0_is_never_chosen():
+def test_step_0_is_chosen_when_training_only_did_harm():
     history = [{"step": step, "brier": b} for step, b in [(0, 0.1), (2, 0.2), (4, 0.3)]]
-    assert chosen_step([*history, {"step": 5}], "brier") == 2
+    assert chosen_step([*history, {"step": 5}], "brier") == 0
     assert chosen_step(history, "brier", first=3) == 4
 
 
@@ -127,6 +127,7 @@ def test_the_saved_policy_is_the_chosen_step_on_top_of_its_start(tiny_model, tmp
         tuning,
         lambda text: -small_letters(text),
         validate_every=1,
+        choose_from=1,
         learning_rate=0.005,
     )
     best = min(reversed(history[1:]), key=lambda row: row["cost"])

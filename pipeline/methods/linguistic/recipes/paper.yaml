@@ -45,6 +45,7 @@ ppo:
   micro_batch: 4
   temperature: 0.7
   learning_rate: 0.00001
+  critic_learning_rate: null
   warmup_steps: 5
   kl_weight: 0.1
   validate_every: 20

@@ -69,10 +69,10 @@ def test_the_best_step_is_kept_and_a_resumed_run_matches(tiny_model, tmp_path, m
 
     monkeypatch.setattr(learner, "CHECKPOINT_SECONDS", 0)
     settings = {"epochs": 4, "validate_every": 1}
-    whole = train(tiny_model, tmp_path / "whole", errors(0, 3, 2, 1, 2), **settings)
-    train(tiny_model, tmp_path / "last", errors(0, 3, 2, 1, 1), **settings)
+    whole = train(tiny_model, tmp_path / "whole", errors(9, 3, 2, 1, 2), **settings)
+    train(tiny_model, tmp_path / "last", errors(9, 3, 2, 1, 1), **settings)
     assert weights("whole") != weights("last")
     with pytest.raises(StopIteration):
-        train(tiny_model, tmp_path / "broken", errors(0, 3, 2), **settings)
+        train(tiny_model, tmp_path / "broken", errors(9, 3, 2), **settings)
     assert train(tiny_model, tmp_path / "broken", errors(1, 2), **settings) == whole
     assert weights("broken") == weights("whole")

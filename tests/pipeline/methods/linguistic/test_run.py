@@ -134,9 +134,8 @@ def test_the_report_and_the_model_cards(finished):
     ]:
         assert f"| {policy} − {start} |" in report
         briers = [row["validation_brier"] for row in rows_of(finished / policy / "history.jsonl")]
-        line = (
-            f"| {policy} | {start} | {1 + (briers[2] <= briers[1])} of 2 | {min(briers[1:]):.3f} |"
-        )
+        kept = min((2, 1, 0), key=briers.__getitem__)
+        line = f"| {policy} | {start} | {kept} of 2 | {min(briers):.3f} |"
         card = (finished / policy / "README.md").read_text()
         assert line in report
         assert line in card
