@@ -13,8 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from server.core.database import Database
 from server.core.fields import LARGEST_ID, LONGEST_ANSWER
 from server.core.markup import prose_html, reply_html
-from server.core.money import minor, with_currency
+from server.core.money import minor
 from server.core.resources import resource_folder
+from server.core.translation import _, money, ngettext, percent, spoken
 from server.core.wording import counted
 
 TOKEN = re.compile(r"[0-9a-f]{32}")
@@ -50,8 +51,9 @@ templates.filters["reply"] = reply_html
 templates.filters["number"] = "{:,}".format
 templates.filters["counted"] = counted
 templates.filters["minor"] = minor
-templates.filters["money"] = with_currency
+templates.filters["money"] = money
 templates.filters["time"] = "{:%Y-%m-%d %H:%M} UTC".format
+templates.globals.update(_=_, ngettext=ngettext, percent=percent, spoken=spoken)
 templates.globals["static_url"] = static_url
 templates.globals["longest_answer"] = LONGEST_ANSWER
 
@@ -71,7 +73,7 @@ def refuse_other_sites(request: Request) -> None:
         ours = (request.app.state.database.settings.base_url, str(request.base_url).rstrip("/"))
         relation = "same-origin" if origin in ours else "cross-site"
     if relation in ("cross-site", "same-site"):
-        raise HTTPException(403, "That form came from another site. Open your link again.")
+        raise HTTPException(403, _("That form came from another site. Open your link again."))
 
 
 def set_cookie(
@@ -98,6 +100,8 @@ def check_form_token(cookie: str, given: str) -> None:
     if not hmac.compare_digest(form_token(cookie).encode(), given.encode()):
         raise HTTPException(
             403,
-            "This page is out of date, so nothing was saved. "
-            "Go back and reload it, or open your link again.",
+            _(
+                "This page is out of date, so nothing was saved. "
+                "Go back and reload it, or open your link again."
+            ),
         )
