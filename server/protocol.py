@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
 
 from sqlalchemy import ColumnElement, Select, String, false, func, literal, null, select
 from sqlalchemy.orm import Session
@@ -43,6 +43,13 @@ class Shown:
     """Names a step that is locked before the forecast. Its form sends this back as `stage`."""
 
 
+class Quota(NamedTuple):
+    """The share of each visit that is to be items of one kind."""
+
+    items: Select[int]  # the ids of such items, in any study
+    share: float
+
+
 class Protocol(ProtocolRules, ABC):
     made_by: ClassVar[str | None] = None
     """The command that writes its paragraphs, if the worker cannot."""
@@ -72,6 +79,9 @@ class Protocol(ProtocolRules, ABC):
         return
 
     # A reader's task
+
+    def quota(self, design: Design) -> Quota | None:
+        return None
 
     def show(self, session: Session, task: Task) -> Shown:
         """What the page may hold now. Checks come here too, and must look like items."""
