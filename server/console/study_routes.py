@@ -4,17 +4,15 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Request, Response
 from pydantic import BaseModel, Field, ValidationError
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from analysis.errors import InputError
 from pipeline.catalog.fitted import fitted_names
 from pipeline.catalog.models import load_catalog
 from pipeline.policies.specs import OFFLINE
 from pipeline.readers.reading import LOCAL
-from server.batches.service import is_being_written, queue_simulated_reading
 from server.batches.sources import check_models
 from server.console import deletion
+from server.console.redesign import pay_is_fixed, save_design
 from server.console.status import StudyStatus, study_status
 from server.core.fields import (
     Named,
@@ -24,10 +22,7 @@ from server.core.fields import (
 )
 from server.core.forms import Done, form_values, only_adds, show
 from server.core.lists import Listed, Paged, matching, paginate
-from server.platforms.api import ListingState
 from server.platforms.registry import PLAIN_LINK, PLATFORM_LABELS, PLATFORMS
-from server.readers.models import Reader, ReaderKind
-from server.recruitment.models import Listing
 from server.staff.access import Coordinator, Managing, Staff
 from server.staff.audit import record
 from server.staff.models import Grant
@@ -125,19 +120,7 @@ def change_design(access: Managing, changes: Annotated[dict[str, Any], Body()]) 
         design = study.design.changed(changes)
         if design.platform is not study.design.platform and not design.pay.fee_percent:
             design = design.changed({"pay": {"fee_percent": design.platform.fee_percent}})
-        if not study.frozen:
-            check_models(design, access.database.settings.home)
-        changed = service.revise_design(
-            session, study, design, pay_fixed=pay_is_fixed(session, study)
-        )
-        if not changed:
-            return Done(message="Nothing had changed.", page=access.page)
-        for batch in study.batches:
-            if "simulated_readers" in changed and not is_being_written(session, batch):
-                queue_simulated_reading(session, batch)
-        access.record(session, f"Changed {', '.join(changed)} (version {study.design_version})")
-    version = f" as version {study.design_version}" if study.design_version > 1 else ""
-    return Done(message=f"The design is saved{version}.", page=access.page)
+        return save_design(access, session, study, design)
 
 
 @pages.get("")
@@ -214,14 +197,3 @@ def _design_page(access: Managing, typed: dict[str, Any], errors: dict[str, str]
         platforms=PLATFORM_LABELS,
         readers=list(dict.fromkeys(name for name in models if "/" not in name)),
     )
-
-
-def pay_is_fixed(session: Session, study: Study) -> bool:
-    """Once anyone has been told it: a person who arrived, or everyone on its platform."""
-    people = select(Reader.id).filter_by(study_id=study.id, kind=ReaderKind.HUMAN)
-    published = (
-        select(Listing.id)
-        .filter_by(study_id=study.id)
-        .where(Listing.status != ListingState.UNPUBLISHED)
-    )
-    return bool(session.scalar(select(people.exists() | published.exists())))

@@ -13,6 +13,7 @@ from server.platforms.registry import PLAIN_LINK, PLATFORMS
 from server.studies.pay import Pay
 from server.studies.protocol_rules import PROTOCOLS, ProtocolRules
 from server.studies.quality import Quality, with_our_probes
+from server.studies.questionnaires import DEBRIEF_SECONDS, Questionnaires, StatedDebrief
 from server.studies.recruitment import Recruitment
 
 DEFAULT_PROTOCOL = "answer"
@@ -55,6 +56,8 @@ class Design(Section):
     quality: Quality = Quality()
     pay: Pay = Pay()
     recruitment: Recruitment = Recruitment()
+    questionnaires: Questionnaires = Questionnaires()
+    debrief: StatedDebrief = None
 
     @model_validator(mode="before")
     @classmethod
@@ -165,7 +168,8 @@ class Design(Section):
         probes = self.quality.probes
         training = self.quality.practice * len(probes.practice)
         training += self.quality.qualification * len(probes.qualification)
-        return 2 + round((training + self.tasks_shown) * self.seconds_per_task / 60)
+        forms = self.questionnaires.seconds + (DEBRIEF_SECONDS if self.debrief else 0)
+        return 2 + round(((training + self.tasks_shown) * self.seconds_per_task + forms) / 60)
 
     @property
     def minutes_held(self) -> float:

@@ -45,6 +45,13 @@ def revise_design(session: Session, study: Study, design: Design, *, pay_fixed: 
         raise ConflictError("A study keeps the protocol that it was created with.")
     if changed and study.frozen:
         free = () if pay_fixed else ("pay.", "recruitment.signed")
+        if pay_fixed and not design.questionnaires.same_but_for_wording(
+            study.design.questionnaires
+        ):
+            raise ConflictError(
+                "Readers have been recruited, so in questionnaires only the text of a question "
+                "or a statement can change. Names, options, order and scoring are fixed."
+            )
         if fixed := [k for k in changed if not stays_editable(k) and not k.startswith(free)]:
             raise ConflictError(
                 f"The study has opened, so only its wording can change, not {', '.join(fixed)}."
@@ -59,6 +66,7 @@ def revise_design(session: Session, study: Study, design: Design, *, pay_fixed: 
 def stays_editable(key: str) -> bool:
     """Wording, the addresses that readers are sent back to, and the platform's fee."""
     wording = key in ("title", "consent", "instructions", "contact")
+    wording |= key.startswith(("questionnaires", "debrief"))
     return wording or key.endswith("url") or key == "pay.fee_percent"
 
 
