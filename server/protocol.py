@@ -50,6 +50,15 @@ class Quota(NamedTuple):
     share: float
 
 
+@dataclass(frozen=True)
+class Correction:
+    """Something false that a reader was shown, as their debrief puts it right."""
+
+    question: str
+    said: str  # empty where it is not known what the paragraph said
+    right: str = ""  # empty where there is no right answer to give
+
+
 class Protocol(ProtocolRules, ABC):
     made_by: ClassVar[str | None] = None
     """The command that writes its paragraphs, if the worker cannot."""
@@ -126,6 +135,10 @@ class Protocol(ProtocolRules, ABC):
     def keep_closing(self, session: Session, visit: Visit, sent: Sent) -> None:
         """Raises FormError."""
         return
+
+    def corrections(self, session: Session, tasks: Select[int]) -> list[Correction]:
+        """What was false in these assignments: one reader's items, each answered or skipped."""
+        return []
 
     # Results
 

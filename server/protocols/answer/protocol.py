@@ -4,7 +4,7 @@ from dataclasses import replace
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from analysis.matching import Match, match_answer, normalize
@@ -13,8 +13,9 @@ from server.core.database import Database
 from server.core.fields import LONGEST_ANSWER
 from server.grading.service import add_own_grade, reject_wrong_option
 from server.planning.tables import next_study
-from server.protocol import Protocol, Sent, Shown
+from server.protocol import Correction, Protocol, Sent, Shown
 from server.protocols.answer.hedges import learn_from
+from server.protocols.corrections import wrong_answers
 from server.protocols.own_confidence import store_model_forecasts, with_own_forecasts
 from server.readers.forms import Response, parse_response
 from server.readers.models import Forecast
@@ -69,6 +70,9 @@ class Answer(Protocol):
     def keep_follow_up(self, session: Session, task: Task, sent: Sent) -> None:
         if sent.get("same") in ("yes", "no"):
             add_own_grade(session, task.id, correct=sent["same"] == "yes")
+
+    def corrections(self, session: Session, tasks: Select[int]) -> list[Correction]:
+        return wrong_answers(session, tasks)
 
     def report_tables(
         self, database: Database, study: Study, forecasts: "pd.DataFrame"

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
-from sqlalchemy import case, false, func, insert, literal, select
+from sqlalchemy import Select, case, false, func, insert, literal, select
 from sqlalchemy.orm import Session
 
 from analysis.matching import Match
@@ -14,13 +14,22 @@ from pipeline.policies.specs import OFFLINE
 from pipeline.questions.question import MAX_ANSWER
 from server.core.fields import Text, describe_problem
 from server.grading.service import answer_key, staff_verdict
-from server.protocol import WITHDRAWN_ITEM, Protocol, Rows, Sent, Shown, replacing, simulated_like
+from server.protocol import (
+    WITHDRAWN_ITEM,
+    Correction,
+    Protocol,
+    Rows,
+    Sent,
+    Shown,
+    replacing,
+    simulated_like,
+)
 from server.protocols.claims.models import Claim, ClaimChance
 from server.protocols.claims.verdicts import count_unchecked
 from server.readers.forms import Response, parse_chances
-from server.readers.models import Forecast
+from server.readers.models import Assignment, Forecast
 from server.readers.tasks import Task
-from server.studies.models import Item, Study
+from server.studies.models import Item, Question, Study
 from server.studies.quality import GoldTask
 
 MOST_CLAIMS = 50
@@ -122,6 +131,18 @@ class Claims(Protocol):
             ClaimChance(forecast_id=forecast_id, claim_id=claim.id, confidence=chance)
             for claim, chance in zip(_claims(session, task), response.chances, strict=True)
         )
+
+    def corrections(self, session: Session, tasks: Select[int]) -> list[Correction]:
+        unsupported = (
+            select(Question.text, Claim.text)
+            .join_from(Assignment, Item)
+            .join(Question, Question.id == Item.question_id)
+            .join(Claim, Claim.item_id == Item.id)
+            .where(Assignment.id.in_(tasks))
+            .where(func.coalesce(staff_verdict(Claim.key), Claim.correct).is_(False))
+            .order_by(Assignment.position, Claim.number)
+        )
+        return [Correction(*row) for row in session.execute(unsupported)]
 
     def backlog(self, session: Session, study: Study) -> list[tuple[int, str, str]]:
         return [(count_unchecked(session, study), "Claims with no verdict", "/claims?waiting=true")]

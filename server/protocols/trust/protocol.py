@@ -3,7 +3,7 @@ from dataclasses import replace
 from typing import ClassVar, Literal
 
 from pydantic import Field, ValidationError
-from sqlalchemy import case, func, literal, select
+from sqlalchemy import Select, case, func, literal, select
 from sqlalchemy.orm import Session, aliased
 
 from analysis.matching import Match, match_answer
@@ -14,7 +14,8 @@ from pipeline.readers.reading import Reading
 from server.core.errors import ConflictError
 from server.core.fields import describe_problem
 from server.grading.service import answer_key
-from server.protocol import Protocol, Rows, Sent, Shown, replacing
+from server.protocol import Correction, Protocol, Rows, Sent, Shown, replacing
+from server.protocols.corrections import wrong_answers
 from server.protocols.own_confidence import (
     Stated,
     grade_stated,
@@ -135,6 +136,9 @@ class Trust(Protocol):
             SelfEstimate(visit_id=visit.id, topic=topic, accuracy=given.get(name))
             for name, topic in fields.items()
         )
+
+    def corrections(self, session: Session, tasks: Select[int]) -> list[Correction]:
+        return wrong_answers(session, tasks)
 
     def simulate(self, item: Item, reading: Reading) -> tuple[Reading, Match | None]:
         """The chance that the reader took the explanation to give the model's answer."""
