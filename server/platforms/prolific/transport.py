@@ -1,6 +1,7 @@
 """Requests to Prolific, and what each kind of failure means."""
 
 import time
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +13,9 @@ from server.platforms.api import NoReplyError, RefusedError
 
 TRIES = 5
 LONGEST_WAIT_SECONDS = 30
+
+# Reading the trusted certificates takes longer than most requests do.
+_ssl_context = cache(httpx2.create_ssl_context)
 
 
 class MissingError(RefusedError):
@@ -51,7 +55,12 @@ class Transport:
     def send(self, method: str, address: str, **options: Any) -> httpx2.Response:
         try:
             response = httpx2.request(
-                method, self._url + address, headers=self._headers, timeout=self._timeout, **options
+                method,
+                self._url + address,
+                headers=self._headers,
+                timeout=self._timeout,
+                verify=_ssl_context(),
+                **options,
             )
         except httpx2.HTTPError as error:
             raise NoReplyError(f"Prolific did not reply ({type(error).__name__}).") from None
