@@ -8,6 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from anyio.from_thread import start_blocking_portal
+from fastapi.testclient import TestClient
+from sqlalchemy import create_engine
 
 from prolific_stand_in import TOKEN, StandIn
 from server import assembly  # noqa: F401
@@ -25,6 +28,10 @@ SLOW_FILES = (
     *("test_human_share", "test_doubt_run", "test_intervals"),
 )
 KEPT_SETTINGS = ("HEDGEROW_DATASETS", "HEDGEROW_CHROMIUM", "HEDGEROW_READER")
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)  # Imports and pages make many objects, and little garbage.
 
 
 def pytest_addoption(parser):
@@ -88,6 +95,35 @@ def hedgerow(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, **options)
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_event_loop():
+    """As in a real server. A `TestClient` would start a loop and its threads for each request."""
+    with start_blocking_portal() as portal, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TestClient, "portal", portal)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def statements_compiled_once():
+    """Each test has an engine of its own, which would compile every statement again."""
+    dialects, compiled = {}, {}
+
+    def create(*arguments, **options):
+        engine = create_engine(
+            *arguments, **options, execution_options={"compiled_cache": compiled}
+        )
+        # The cache's keys hold the dialect, which is whole only once it has met a server.
+        known = dialects.get(engine.name)
+        if known and known.server_version_info:
+            engine.dialect = known
+        dialects[engine.name] = engine.dialect
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("server.core.database.create_engine", create)
+        yield
 
 
 def migrate(settings):

@@ -46,7 +46,7 @@ def provider(database, home):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.status, server.rubbish, server.on_request = 200, None, lambda text: None
     server.handle_error = lambda *_: None  # a killed worker hangs up
-    threading.Thread(target=server.serve_forever, daemon=True).start()
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/v1"
     (home / "models.yaml").write_text(
         f"models: {{hosted: {{backend: openai, model: hosted, base_url: '{url}'}}}}\n"

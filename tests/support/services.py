@@ -45,8 +45,8 @@ def running(*arguments, **options):
 
 
 def is_ready(site):
-    try:
-        return httpx2.get(f"{site}/healthz", trust_env=False).status_code == 200
+    try:  # Plain HTTP, and to load certificates for each try would keep a core busy.
+        return httpx2.get(f"{site}/healthz", trust_env=False, verify=False).status_code == 200
     except httpx2.TransportError:
         return False
 
