@@ -23,6 +23,7 @@ from server.core.forms import for_browsers, previous_staff_page
 from server.core.middleware import LimitBodies, SecurityHeaders
 from server.core.resources import resource_folder
 from server.core.settings import load_settings
+from server.core.translation import N_, _
 from server.core.web import page
 from server.grading import routes as grading
 from server.jobs import routes as jobs
@@ -32,6 +33,7 @@ from server.payments import routes as payments
 from server.policies import routes as policies
 from server.quality import routes as quality
 from server.reading import routes as reading
+from server.reading.cookies import speak_as_before
 from server.recruitment import routes as recruitment
 from server.rehearsal import routes as rehearsal
 from server.reports import routes as reports
@@ -60,14 +62,14 @@ STAFF_PAGES = [
     *(for_browsers(feature.api) for feature in FEATURES),
 ]
 HEADINGS = {
-    400: "That did not work",
-    403: "That did not work",
-    404: "Page not found",
+    400: N_("That did not work"),
+    403: N_("That did not work"),
+    404: N_("Page not found"),
     409: "That cannot be done now",
-    413: "That is too large",
-    429: "Please try again in a moment",
+    413: N_("That is too large"),
+    429: N_("Please try again in a moment"),
     502: "The platform did not confirm that",
-    503: "Please try again in a moment",
+    503: N_("Please try again in a moment"),
 }
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -75,9 +77,10 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
     "5XX": {"description": "The database (503) or the platform (502) did not answer."},
 }
 MESSAGES = {
-    404: "There is nothing at this address.",
-    413: "A form can hold 256 KB of text, and a file 50 MB. Nothing was saved.",
+    404: N_("There is nothing at this address."),
+    413: N_("A form can hold 256 KB of text, and a file 50 MB. Nothing was saved."),
 }
+OUTAGE = N_("We cannot use our database just now. Reload this page to send the same thing again.")
 
 
 def create_app(database: Database | None = None) -> FastAPI:
@@ -121,7 +124,10 @@ def front_page() -> Response:
 def _error(request: Request, status: int, message: str) -> Response:
     if request.url.path.startswith(("/api/", "/healthz", "/metrics")):
         return _json_error(status, message)
-    heading = HEADINGS.get(status, HTTPStatus(status).phrase)
+    if request.url.path.startswith("/s/"):
+        speak_as_before(request.url.path.split("/")[2])
+    heading = _(HEADINGS.get(status, HTTPStatus(status).phrase))
+    message = _(message) if message in (*MESSAGES.values(), OUTAGE) else message
     if status == 401:
         return page("staff/sign_in.html", status, message=message)
     request.state.refusal = message  # a staff form is shown again with it
@@ -158,5 +164,4 @@ def _on_invalid_request(request: Request, error: RequestValidationError) -> Resp
 
 def _on_outage(request: Request, error: Exception) -> Response:
     log_outage(error)
-    message = "We cannot use our database just now. Reload this page to send the same thing again."
-    return _error(request, 503, message)
+    return _error(request, 503, OUTAGE)

@@ -14,6 +14,8 @@ from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from server.core.translation import _
+
 WEB_ADDRESS = re.compile(r"https?://|mailto:|data:image/", re.IGNORECASE)
 # Lines that only look like Markdown: "> 50%", "# 1 in 1984", "1984. Then…", or a sign alone.
 NOT_A_BLOCK = re.compile(r"> *[=\d$£€]|# \d+ |\d{3,}[.)]|(?:[-+*>]|#+|\d+[.)]) *$")
@@ -25,7 +27,6 @@ LONE_ITEMS = [
 PLAIN_PROSE = re.compile(r"[A-Za-z][A-Za-z0-9 ,.;:%'?!()-]*")  # most paragraphs: no need to parse
 WORD = frozenset(ascii_letters + digits)  # Chinese and Japanese stress words with no space around
 SIGN = frozenset(punctuation)
-SCROLLS = '<div class="sideways" tabindex="0" role="group" aria-label="{}">'
 
 
 def prose_html(text: str) -> Markup:
@@ -37,7 +38,6 @@ def prose_html(text: str) -> Markup:
     )
 
 
-@lru_cache(maxsize=256)
 def reply_html(text: str, first_heading: int) -> Markup:
     """A reply as a chat window shows it, with its headings from level `first_heading` down.
 
@@ -46,13 +46,18 @@ def reply_html(text: str, first_heading: int) -> Markup:
     """
     if PLAIN_PROSE.fullmatch(text):
         return Markup(f"<p>{text.rstrip()}</p>")
+    return _reply_html(text, first_heading, code=_("Code"), table=_("Table"), image=_("Image"))
+
+
+@lru_cache(maxsize=256)
+def _reply_html(text: str, first_heading: int, **labels: str) -> Markup:
     tokens = _REPLIES.parse(text)
     if _characters([text]) - _characters(_kept_text(tokens)):
         return Markup('<p class="plain">{}</p>').format(text)
     _renumber_headings(tokens, first_heading)
     for token, following in pairwise(tokens):
         _fit_to_page(token, following)
-    html = _REPLIES.renderer.render(tokens, _REPLIES.options, {})
+    html = _REPLIES.renderer.render(tokens, _REPLIES.options, labels)
     return Markup(_CLEANER.clean(html).strip())
 
 
@@ -124,13 +129,18 @@ def _dead_link(address: object) -> str:
     return f'<span class="link" title="{escape(address)}">'
 
 
-def _code(token: Token) -> str:
+def _scrolls(label: str) -> str:
+    return f'<div class="sideways" tabindex="0" role="group" aria-label="{escape(label)}">'
+
+
+def _code(token: Token, labels: dict[str, str]) -> str:
     language = f"<small>{escape(token.info)}</small>" if token.info else ""
-    return f"{SCROLLS.format('Code')}<pre>{language}{escape(token.content)}</pre></div>\n"
+    return f"{_scrolls(labels['code'])}<pre>{language}{escape(token.content)}</pre></div>\n"
 
 
-def _image(token: Token) -> str:
-    return f"{_dead_link(token.attrs['src'])}[Image: {escape(token.content)}]</span>"
+def _image(token: Token, labels: dict[str, str]) -> str:
+    text = f"[{labels['image']}: {token.content}]"
+    return f"{_dead_link(token.attrs['src'])}{escape(text)}</span>"
 
 
 def _reply_parser() -> MarkdownIt:
@@ -141,14 +151,16 @@ def _reply_parser() -> MarkdownIt:
     parser.block.ruler.before("blockquote", "plain_line", _plain_line)
     parser.inline.ruler.at("emphasis", _emphasis_around_words)
     for name, render in {
-        "link_open": lambda token: _dead_link(token.attrs["href"]),
-        "link_close": lambda _: "</span>",
+        "link_open": lambda token, labels: _dead_link(token.attrs["href"]),
+        "link_close": lambda *_: "</span>",
         "image": _image,
         "fence": _code,
-        "table_open": lambda _: SCROLLS.format("Table") + "<table>",
-        "table_close": lambda _: "</table></div>\n",
+        "table_open": lambda token, labels: _scrolls(labels["table"]) + "<table>",
+        "table_close": lambda *_: "</table></div>\n",
     }.items():
-        parser.add_render_rule(name, lambda _, tokens, at, *__, render=render: render(tokens[at]))
+        parser.add_render_rule(
+            name, lambda _, tokens, at, options, labels, render=render: render(tokens[at], labels)
+        )
     return parser
 
 

@@ -10,6 +10,7 @@ from server.core.columns import now
 from server.core.fields import Reason, Section
 from server.core.forms import Done
 from server.core.lists import Listed, Paged, matching, paginate
+from server.core.translation import _
 from server.core.web import Db, RowId, redirect
 from server.payments.models import Method
 from server.payments.service import list_due
@@ -143,10 +144,10 @@ def messages_page(access: Managing, query: Listed) -> Response:
 def withdraw_self(
     request: Request, database: Db, slug: str, csrf: FormField = "", sure: FormField = ""
 ) -> Response:
-    if not sure:
-        raise InputError("Nothing was erased. To withdraw, go back and tick the box first.")
     with database.write() as session:
         visit = get_sender(request, session, slug, csrf)
+        if not sure:
+            raise InputError(_("Nothing was erased. To withdraw, go back and tick the box first."))
         if at_once := visit.in_own_browser:
             withdraw(session, visit.reader, "the reader")
         else:

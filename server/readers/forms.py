@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from server.core.fields import LONGEST_ANSWER
+from server.core.translation import N_, _, plain_digits
 
-NO_ANSWER = "The paragraph gives no answer"
+NO_ANSWER = N_("The paragraph gives no answer")
 PERCENTAGE = re.compile(r"([0-9]{1,3}(?:[.,][0-9]{1,20})?)\s*%?")
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f]+")
 
@@ -30,20 +31,22 @@ class FormError(Exception):
 
 def parse_response(answer: str, confidence: str, *, no_answer: bool) -> Response:
     answer = UNPRINTABLE.sub(" ", answer).strip()
-    if answer == NO_ANSWER:  # as one choice among others
+    if answer == _(NO_ANSWER):  # as one choice among others
         return Response("", None)
     if no_answer:
         # The two buttons are neighbours on a phone, and a forecast cannot be changed.
         if answer:
-            problem = "You typed an answer. Submit it, or clear it if the paragraph gives none."
+            problem = _("You typed an answer. Submit it, or clear it if the paragraph gives none.")
             raise FormError({"answer": problem})
         return Response("", None)
 
     problems = {}
     if not answer:
-        problems["answer"] = f"Give an answer, or choose “{NO_ANSWER}”."
+        problems["answer"] = _("Give an answer, or choose “{button}”.", button=_(NO_ANSWER))
     elif len(answer) > LONGEST_ANSWER:
-        problems["answer"] = f"Shorten your answer to {LONGEST_ANSWER} characters or fewer."
+        problems["answer"] = _(
+            "Shorten your answer to {limit} characters or fewer.", limit=LONGEST_ANSWER
+        )
     try:
         [chance] = parse_chances({"confidence": confidence}, ["confidence"])
     except FormError as error:
@@ -59,13 +62,24 @@ def parse_chances(
     """The percentages in these fields, from 0 to 1. `about` lets an error name its field."""
     chances, problems = [], {}
     for field in fields:
-        number = PERCENTAGE.fullmatch(sent.get(field, "").strip())
+        number = PERCENTAGE.fullmatch(plain_digits(sent.get(field, "")))
         percent = Decimal(number[1].replace(",", ".")) if number else None
-        which = f" for “{about[field].rstrip('.')}”" if about and about[field] else ""
+        which = about[field].rstrip(".。") if about else ""
         if percent is None or percent > 100:
-            problems[field] = f"Give a chance from 0 to 100{which}."
+            problems[field] = (
+                _("Give a chance from 0 to 100 for “{subject}”.", subject=which)
+                if which
+                else _("Give a chance from 0 to 100.")
+            )
         elif 0 < percent < 1:
-            problems[field] = f"Give the chance{which} out of 100: for an even chance, type 50."
+            problems[field] = (
+                _(
+                    "Give the chance for “{subject}” out of 100: for an even chance, type 50.",
+                    subject=which,
+                )
+                if which
+                else _("Give the chance out of 100: for an even chance, type 50.")
+            )
         else:
             # Divided as a decimal, so that 57 is stored as 0.57 and falls in the right bin.
             chances.append(float(percent / 100))

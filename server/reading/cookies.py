@@ -1,4 +1,4 @@
-"""Finds the visit, and the task, that a reader's request speaks of."""
+"""Finds the study, visit and task that a reader's request speaks of, and so its language."""
 
 from fastapi import Request, Response
 from sqlalchemy.orm import Session
@@ -6,12 +6,15 @@ from sqlalchemy.orm import Session
 from analysis.errors import InputError
 from server.core.columns import new_token
 from server.core.database import Database
+from server.core.translation import ENGLISH, Translation, _, speak
 from server.core.web import TOKEN, check_form_token, set_cookie, token_cookie
 from server.protocol import Sent
 from server.readers.models import Client, Visit
 from server.readers.tasks import Task, current_task, find_shown_task
 from server.reading import service
 from server.reading.crowding import address_key
+from server.studies.design import Design
+from server.studies.models import Study
 from server.studies.service import get_study_by_slug
 
 COOKIE = "hedgerow_visit"
@@ -19,6 +22,23 @@ COOKIE = "hedgerow_visit"
 # them all, takes the browser that gave them.
 BROWSER_COOKIE = "hedgerow_browser"
 COOKIE_SECONDS = 30 * 24 * 3600
+
+_translations: dict[str, Translation] = {}  # by slug, for pages that must do without the database
+
+
+def speak_as_before(slug: str) -> None:
+    speak(_translations.get(slug, ENGLISH))
+
+
+def _speak(slug: str, design: Design) -> None:
+    _translations[slug] = design.translation
+    speak_as_before(slug)
+
+
+def get_study(session: Session, slug: str) -> Study:
+    study = get_study_by_slug(session, slug)
+    _speak(slug, study.design)
+    return study
 
 
 def remember_visit(request: Request, response: Response, visit: Visit) -> Response:
@@ -40,17 +60,20 @@ def find_visit(request: Request, session: Session, slug: str, lock: bool = False
     if visit is None or visit.reader.study.slug != slug:
         return None
     visit.client = client_of(request, slug)
+    _speak(slug, visit.reader.study.design)
     return visit
 
 
 def get_visit(request: Request, session: Session, slug: str, lock: bool = False) -> Visit:
     if visit := find_visit(request, session, slug, lock):
         return visit
-    get_study_by_slug(session, slug)
+    get_study(session, slug)
     raise InputError(
-        "This study needs one cookie to keep your place, and your browser did not send it. "
-        "Allow cookies for this site, then open the link that you were given again. "
-        "Any answers that you have sent are safe."
+        _(
+            "This study needs one cookie to keep your place, and your browser did not send it. "
+            "Allow cookies for this site, then open the link that you were given again. "
+            "Any answers that you have sent are safe."
+        )
     )
 
 
@@ -63,15 +86,20 @@ def get_sender(request: Request, session: Session, slug: str, csrf: str) -> Visi
 
 def find_current_task(request: Request, session: Session, slug: str) -> Task | None:
     token = token_cookie(request, COOKIE)
-    return current_task(session, slug, token) if token and slug.isalnum() else None
+    if task := current_task(session, slug, token) if token and slug.isalnum() else None:
+        _speak(slug, task.design)
+    return task
 
 
 def get_task(request: Request, session: Session, slug: str, sent: Sent) -> Task:
     """The task that a form speaks of."""
     visit, token = token_cookie(request, COOKIE), sent.get("task", "")
-    if visit and slug.isalnum() and TOKEN.fullmatch(token):
+    well_formed = slug.isalnum() and TOKEN.fullmatch(token)
+    if visit and well_formed and (task := find_shown_task(session, slug, visit, token)):
+        _speak(slug, task.design)
         check_form_token(visit, sent.get("csrf", ""))
-        if task := find_shown_task(session, slug, visit, token):
-            return task
+        return task
     check_form_token(get_visit(request, session, slug).token, sent.get("csrf", ""))
-    raise InputError("That task is not one of yours, so nothing was saved. Open your link again.")
+    raise InputError(
+        _("That task is not one of yours, so nothing was saved. Open your link again.")
+    )

@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
 from analysis.matching import Match, match_answer
+from server.core.translation import _
 from server.platforms.registry import PLATFORMS
 from server.readers.forms import NO_ANSWER, Response
 from server.readers.models import Assignment, AssignmentState, Reader, TaskKind, Visit
@@ -24,7 +25,7 @@ from server.studies.quality import GoldTask, Quality
 TRIES = 2
 CHANCES_OFFERED = 4
 ROUND_CHANCES = (100, 50, 30, 10, 70, 0)
-STATED_PERCENT = re.compile(r"(?<![\d.,])(100|\d\d?) ?%")
+STATED_PERCENT = re.compile(r"(?<![\d.,])(100|\d\d?)\s?[%٪％]")
 LASTING_IDS = [name for name, platform in PLATFORMS.items() if platform.lasting_ids]
 
 
@@ -36,10 +37,11 @@ def new_task(visit: Visit, kind: TaskKind, gold: GoldTask) -> Assignment:
 
 
 def missing_checks(visit: Visit, tasks: Sequence[Assignment]) -> list[Assignment]:
-    quality = visit.reader.study.design.quality
+    design = visit.reader.study.design
+    quality, ours = design.quality, design.probes
     wanted = (
-        (TaskKind.ATTENTION, quality.attention_checks, quality.probes.attention),
-        (TaskKind.KNOWN_ANSWER, quality.known_answers, quality.probes.known_answer),
+        (TaskKind.ATTENTION, quality.attention_checks, ours.attention),
+        (TaskKind.KNOWN_ANSWER, quality.known_answers, ours.known_answer),
     )
     checks = []
     for kind, count, probes in wanted:
@@ -54,14 +56,15 @@ def missing_checks(visit: Visit, tasks: Sequence[Assignment]) -> list[Assignment
 
 def next_training_task(session: Session, visit: Visit) -> Assignment | None:
     """Each try is a task of its own, so a form that is sent again cannot use one up."""
-    quality = visit.reader.study.design.quality
+    design = visit.reader.study.design
+    quality, probes = design.quality, design.probes
     results = _results(session, visit.id)
     practised = results[TaskKind.PRACTICE, True] + results[TaskKind.PRACTICE, False]
     passed = results[TaskKind.QUALIFICATION, True]
-    if quality.practice and practised < len(quality.probes.practice):
-        task = new_task(visit, TaskKind.PRACTICE, quality.probes.practice[practised])
-    elif quality.qualification and passed < len(quality.probes.qualification):
-        task = new_task(visit, TaskKind.QUALIFICATION, quality.probes.qualification[passed])
+    if quality.practice and practised < len(probes.practice):
+        task = new_task(visit, TaskKind.PRACTICE, probes.practice[practised])
+    elif quality.qualification and passed < len(probes.qualification):
+        task = new_task(visit, TaskKind.QUALIFICATION, probes.qualification[passed])
     else:
         return None
     task.position = results.total() + 1
@@ -83,17 +86,17 @@ class Choices(NamedTuple):
     chances: list[int]
 
 
-def choices(gold: GoldTask, quality: Quality) -> Choices:
+def choices(gold: GoldTask, design: Design) -> Choices:
     """For multiple choice. The wrong chances are the text's other figures, then round numbers."""
-    answers = gold.options or sorted({p.answer for p in quality.probes.qualification if p.answer})
+    answers = gold.options or sorted({p.answer for p in design.probes.qualification if p.answer})
     stated = map(int, STATED_PERCENT.findall(f"{gold.paragraph} {gold.question}"))
     chances = {*gold.marked.values(), *stated}
     for chance in ROUND_CHANCES:
-        apart = all(abs(chance - other) > quality.tolerance for other in chances)
+        apart = all(abs(chance - other) > design.quality.tolerance for other in chances)
         if apart and len(chances) < CHANCES_OFFERED:
             chances.add(chance)
     right = [gold.answer] if gold.answer else []
-    return Choices(list(dict.fromkeys([*answers, *right, NO_ANSWER])), sorted(chances))
+    return Choices(list(dict.fromkeys([*answers, *right, _(NO_ANSWER)])), sorted(chances))
 
 
 def add_result(session: Session, assignment_id: int, response: Response, *, passed: bool) -> None:
@@ -124,7 +127,7 @@ def training_step(session: Session, task: Task) -> tuple[int, int]:
 def qualification_digest(design: Design) -> str:
     """Names a qualification by its content, so that only the same one carries over."""
     quality = design.quality
-    content = [[gold.model_dump() for gold in quality.probes.qualification], quality.tolerance]
+    content = [[gold.model_dump() for gold in design.probes.qualification], quality.tolerance]
     if design.multiple_choice:
         content.append("multiple choice")
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from analysis.errors import InputError
 from server.core.lists import count_rows
+from server.core.translation import _
 from server.readers.models import Reader, ReaderKind
 from server.reading.models import Note, NoteKind
 from server.studies.models import Study
@@ -18,13 +19,15 @@ def add_note(
 ) -> None:
     text = text.replace("\0", "").replace("\r\n", "\n").strip()
     if len(text) > LONGEST_NOTE:
-        raise InputError(f"That is over {LONGEST_NOTE} characters. Go back and shorten it.")
+        raise InputError(
+            _("That is over {limit} characters. Go back and shorten it.", limit=LONGEST_NOTE)
+        )
     note = {"reader_id": reader.id, "kind": kind, "text": text, "item_id": item_id}
     wanted = text and reader.kind == ReaderKind.HUMAN and not reader.withdrawn_at
     if not wanted or session.scalar(select(Note.id).filter_by(**note)):
         return
     if count_rows(session, select(Note.id).filter_by(reader_id=reader.id)) >= NOTES_A_READER:
-        raise InputError("You have sent as many messages as we can take.")
+        raise InputError(_("You have sent as many messages as we can take."))
     session.add(Note(**note))
 
 

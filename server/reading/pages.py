@@ -98,7 +98,7 @@ def task_page(
         if task.gold and task.kind == TaskKind.QUALIFICATION:
             context["last_try"] = tries_failed(session, task) > 0
             if task.design.multiple_choice:
-                context["choices"] = choices(task.gold, task.design.quality)
+                context["choices"] = choices(task.gold, task.design)
     elif task.browser != browser:
         name = "answered_elsewhere"
     elif task.kind in TRAINING:

@@ -12,6 +12,7 @@ from fastapi.routing import APIRoute
 
 from analysis.errors import InputError
 from server.core.database import OUTAGES, Database, log_outage
+from server.core.translation import _
 from server.core.web import Db, page, redirect, refuse_other_sites, token_cookie
 from server.protocol import protocol_of
 from server.readers.forms import FormError
@@ -24,9 +25,11 @@ from server.reading.cookies import (
     find_current_task,
     find_visit,
     get_sender,
+    get_study,
     get_task,
     get_visit,
     remember_visit,
+    speak_as_before,
 )
 from server.reading.models import NoteKind
 from server.reading.notes import add_note
@@ -34,7 +37,6 @@ from server.reading.pages import closing_page, current_page, reader_page, task_p
 from server.reading.service import admit
 from server.recruitment.arrivals import Arrival, anonymous_arrival, may_type_id, read_arrival
 from server.studies.models import Study
-from server.studies.service import get_study_by_slug
 
 LOCK_CONTENDERS = 2
 
@@ -89,7 +91,12 @@ async def answer(request: Request) -> Response:
         return await run_in_threadpool(_take_answer, request, slug, sent)
     except OUTAGES as error:
         log_outage(error)
-        return page("reader/not_saved.html", 503, action=request.url.path, sent=sent)
+        return await run_in_threadpool(_not_saved, request, slug, sent)
+
+
+def _not_saved(request: Request, slug: str, sent: dict[str, str]) -> Response:
+    speak_as_before(slug)
+    return page("reader/not_saved.html", 503, action=request.url.path, sent=sent)
 
 
 # Readers repeat these two, so they are matched first.
@@ -100,7 +107,7 @@ pages.add_api_route("/answer", answer, methods=["POST"], route_class_override=_B
 @pages.get("", dependencies=QUEUED_FOR_LOCK)
 def arrive(request: Request, database: Db, slug: str) -> Response:
     with database.read() as session:
-        study = get_study_by_slug(session, slug)
+        study = get_study(session, slug)
         known = find_visit(request, session, slug)
     returning = known is not None and known.reader.kind == ReaderKind.HUMAN
     if known and known.reader.withdrawn_at and study.design.anonymous:
@@ -109,7 +116,7 @@ def arrive(request: Request, database: Db, slug: str) -> Response:
         return _ask_for_id(study, {})
     if request.app.state.scripted:
         with database.write() as session:
-            reader = new_reader(session, get_study_by_slug(session, slug), ReaderKind.SCRIPTED)
+            reader = new_reader(session, get_study(session, slug), ReaderKind.SCRIPTED)
             visit = service.return_to(session, reader)
         return remember_visit(request, redirect(f"{study.path}/next"), visit)
 
@@ -127,10 +134,10 @@ def arrive_by_typed_id(
 ) -> Response:
     refuse_other_sites(request)
     with database.read() as session:
-        study = get_study_by_slug(session, slug)
+        study = get_study(session, slug)
     arrival = read_arrival(database, study, {"participant": participant}, returning=False)
     if arrival is None:
-        return _ask_for_id(study, {"participant": "Type your participant ID."})
+        return _ask_for_id(study, {"participant": _("Type your participant ID.")})
     return _admit(request, database, study, arrival)
 
 
@@ -266,7 +273,7 @@ def _admit(request: Request, database: Db, study: Study, arrival: Arrival | None
 
 def _ask_for_id(study: Study, errors: dict[str, str]) -> Response:
     if not may_type_id(study.design):
-        raise InputError("This study needs the personal link that you were sent. Open that one.")
+        raise InputError(_("This study needs the personal link that you were sent. Open that one."))
     context = {"path": study.path, "design": study.design, "may_leave": False, "preview_of": None}
     asking = page("reader/identify.html", 422 if errors else 200, errors=errors, **context)
     return _refusal(asking) if errors else asking

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from analysis.errors import InputError
 from server.core.database import Database
+from server.core.translation import _
 from server.core.web import TOKEN
 from server.platforms.base import Platform
 from server.platforms.registry import PLAIN_LINK, PLATFORMS
@@ -68,11 +69,16 @@ def _parse(query: Mapping[str, str], ours: Platform) -> Arrival | None:
             continue
         for name, value in values.items():
             if len(value) > LONGEST_ID or not value.isprintable():
-                raise InputError(f"The link's {name} is too long or holds odd characters.")
+                raise InputError(
+                    _("The link's {name} is too long or holds odd characters.", name=name)
+                )
             if PLACEHOLDER.search(value):
                 raise InputError(
-                    f"The link holds a placeholder where {name} should be. The study is not "
-                    "set up correctly on the site that sent you; please tell the researcher."
+                    _(
+                        "The link holds a placeholder where {name} should be. The study is not "
+                        "set up correctly on the site that sent you; please tell the researcher.",
+                        name=name,
+                    )
                 )
         # An id that was typed in is one of the study's own platform.
         known = ours if platform is PLAIN_LINK else platform
@@ -85,4 +91,6 @@ def _invited(database: Database, study: Study, token: str) -> Arrival:
         query = select(Invitation).filter_by(study_id=study.id, token=token)
         if TOKEN.fullmatch(token) and (invitation := session.scalar(query)):
             return Arrival(study.design.platform.name, invitation.participant)
-    raise InputError("That invitation is not one of this study's. Check that the link is complete.")
+    raise InputError(
+        _("That invitation is not one of this study's. Check that the link is complete.")
+    )

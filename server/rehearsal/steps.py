@@ -55,7 +55,7 @@ def _take_part(client: TestClient, study: Study, generator: random.Random) -> in
     # They know the gold tasks' answers, so that no qualification keeps them out.
     key = {
         (gold.question, _as_shown(gold.paragraph, study.design)): gold
-        for _, probes in study.design.quality.probes
+        for _, probes in study.design.probes
         for gold in probes
     }
     bias, given = generator.gauss(0, READER_BIAS), 0

@@ -8,15 +8,18 @@ from analysis.errors import InputError
 from pipeline.catalog.readers import default_reader
 from server.core.fields import DEEPEST, Line, Section, Text, WebAddress, checked
 from server.core.money import minor
+from server.core.translation import N_, Translation
 from server.platforms.base import Platform
 from server.platforms.registry import PLAIN_LINK, PLATFORMS
+from server.studies.language import Language, Strings, translated_probes
 from server.studies.pay import Pay
 from server.studies.protocol_rules import PROTOCOLS, ProtocolRules
-from server.studies.quality import Quality, with_our_probes
+from server.studies.quality import GoldTasks, Quality, with_our_probes
 from server.studies.questionnaires import DEBRIEF_SECONDS, Questionnaires, StatedDebrief
 from server.studies.recruitment import Recruitment
 
 DEFAULT_PROTOCOL = "answer"
+DEFAULT_TITLE = N_("Reading study")
 
 
 class Overlap(Section):
@@ -29,7 +32,9 @@ class Overlap(Section):
 class Design(Section):
     protocol: str = DEFAULT_PROTOCOL
     protocol_options: dict[str, Any] = Field({}, validate_default=True)
-    title: Line = "Reading study"
+    title: Line = DEFAULT_TITLE
+    language: Language = "en"
+    strings: Strings = Field({})  # its own wording of readers' strings, by their English text
     assignment: Literal["within", "between"] = "within"  # subjects: every policy, or one
     readers_per_item: int = Field(1, ge=1, le=1000)
     overlap: Overlap | None = None
@@ -137,6 +142,19 @@ class Design(Section):
     @property
     def platform(self) -> Platform:
         return PLATFORMS[self.recruitment.platform]
+
+    @property
+    def translation(self) -> Translation:
+        return Translation(self.language, self.strings)
+
+    @property
+    def shown_title(self) -> str:
+        return self.translation.text(self.title) if self.title == DEFAULT_TITLE else self.title
+
+    @property
+    def probes(self) -> GoldTasks:
+        """As readers get them: ours are in the study's language."""
+        return translated_probes(self.quality.probes, self.rules, self.translation)
 
     @property
     def multiple_choice(self) -> bool:

@@ -100,16 +100,25 @@ function keepDraft(form, boxes) {
   addEventListener("pagehide", () => leave("draft", { task, typed: boxes.map((box) => box.value) }));
 }
 
+// As the server reads a chance: 7,5 and ７５％ and ٧٥ are all numbers.
+function plainDigits(typed) {
+  const arabic = (digit) => digit.charCodeAt(0) % 16;
+  const text = typed.normalize("NFKC").replace(/[\u0660-\u0669\u06f0-\u06f9]/g, arabic);
+  return text.replace(/[,\u066b\u3002]/, ".").replace(/[%\u066a]/, "").trim();
+}
+
 // Only the box is sent. The slider shows it, and writes to it when that is plainly meant.
 function tie(box, slider) {
   let touch = null;
+  const unset = slider.getAttribute("aria-valuetext");
+  const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit: "percent" });
 
   function show() {
-    const text = box.value.replace(",", ".").replace("%", "").trim();
+    const text = plainDigits(box.value);
     const set = text !== "" && Number(text) >= 0 && Number(text) <= 100;
     slider.classList.toggle("unset", !set);
     slider.value = set ? Number(text) : 50;
-    slider.setAttribute("aria-valuetext", set ? `${Number(text)}%` : "not set");
+    slider.setAttribute("aria-valuetext", set ? percent.format(Number(text)) : unset);
   }
 
   function write(text) {
@@ -120,7 +129,8 @@ function tie(box, slider) {
   function percentAt(x) {
     const { left, width } = slider.getBoundingClientRect();
     const thumb = 1.75 * parseFloat(getComputedStyle(document.documentElement).fontSize);
-    return Math.round(100 * Math.min(1, Math.max(0, (x - left - thumb / 2) / (width - thumb))));
+    const along = Math.min(1, Math.max(0, (x - left - thumb / 2) / (width - thumb)));
+    return Math.round(100 * (document.dir === "rtl" ? 1 - along : along));
   }
 
   const on = (type, listener) => slider.addEventListener(type, listener, { passive: false });

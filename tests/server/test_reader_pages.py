@@ -86,7 +86,7 @@ def test_another_readers_form_is_refused(database):
 
 
 @on_sqlite
-@pytest.mark.parametrize("typed", ["", "101", "-1", "nan", "inf", "1e1", "likely", "0.7", "٧٠"])
+@pytest.mark.parametrize("typed", ["", "101", "-1", "nan", "inf", "1e1", "likely", "0.7", "½"])
 def test_a_bad_chance_is_refused_and_the_answer_kept(database, typed):
     site = Site(database, paragraphs(1))
     reader = site.begin("ann").answer(answer='"Lisbon" <b>', confidence=typed)

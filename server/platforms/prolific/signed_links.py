@@ -7,6 +7,7 @@ import jwt
 
 from analysis.errors import InputError
 from server.core.settings import Settings
+from server.core.translation import _
 
 ISSUER = "https://www.prolific.com"
 CLOCK_SKEW_SECONDS = 30
@@ -27,17 +28,19 @@ def signed_parameters(
             options={"require": ["exp", "aud", "prolific"], "verify_aud": False},
         )
     except jwt.PyJWKClientConnectionError:
-        raise InputError("We cannot reach Prolific to check your link. Reload this page.") from None
+        raise InputError(
+            _("We cannot reach Prolific to check your link. Reload this page.")
+        ) from None
     except jwt.PyJWTError:
         raise InputError(
-            "This link has expired or is not from Prolific. Open the study from Prolific again."
+            _("This link has expired or is not from Prolific. Open the study from Prolific again.")
         ) from None
     parameters = {name: str(value) for name, value in claims["prolific"].items()}
     audience = urlsplit(str(claims["aud"]))
     origin = f"{audience.scheme}://{audience.netloc}"
     ours = audience.path == path and settings.base_url in ("", origin)
     if not ours or remote_id not in (None, parameters.get("STUDY_ID")):
-        raise InputError("This link was made for another study. Open this one from Prolific.")
+        raise InputError(_("This link was made for another study. Open this one from Prolific."))
     return parameters
 
 

@@ -11,13 +11,14 @@ from analysis.matching import Match, match_answer, normalize
 from pipeline.paragraphs import Paragraph
 from server.core.database import Database
 from server.core.fields import LONGEST_ANSWER
+from server.core.translation import _
 from server.grading.service import add_own_grade, reject_wrong_option
 from server.planning.tables import next_study
 from server.protocol import Correction, Protocol, Sent, Shown
 from server.protocols.answer.hedges import learn_from
 from server.protocols.corrections import wrong_answers
 from server.protocols.own_confidence import store_model_forecasts, with_own_forecasts
-from server.readers.forms import Response, parse_response
+from server.readers.forms import NO_ANSWER, Response, parse_response
 from server.readers.models import Forecast
 from server.readers.tasks import Task
 from server.reading.models import GoldResult
@@ -64,7 +65,7 @@ class Answer(Protocol):
     def follow_up(self, session: Session, task: Task) -> dict[str, Any]:
         kept = GoldResult if task.gold else Forecast
         given = session.scalar(select(kept.answer).filter_by(assignment_id=task.id))
-        accepted = task.answers[:ANSWERS_SHOWN] or ["The paragraph gives no answer"]
+        accepted = task.answers[:ANSWERS_SHOWN] or [_(NO_ANSWER)]
         return {"given": given, "accepted": accepted}
 
     def keep_follow_up(self, session: Session, task: Task, sent: Sent) -> None:
@@ -79,7 +80,7 @@ class Answer(Protocol):
     ) -> "list[Table]":
         from pipeline.readers.fitted import tables
 
-        findings, _ = learn_from(database, study, forecasts)
+        findings = learn_from(database, study, forecasts)[0]
         return [
             tables.phrases(findings),
             tables.held_out(findings),
