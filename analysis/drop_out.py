@@ -39,6 +39,14 @@ def read_finished(cells: "pd.Series[Any]", source: str) -> Floats | float:
         return math.nan
 
 
+def forecasts_only(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows that only record a reader who left before their first forecast."""
+    if FINISHED not in table:
+        return table
+    blank = table[["confidence", "correct"]].isna().all(axis=1) & (table["question_id"] == "")
+    return table[~(blank & (table[FINISHED] == 0) & (table["excluded"] != ""))]
+
+
 def drop_out(table: pd.DataFrame) -> DropOut | None:
     """From every row, excluded or not. None unless each reader met one of several policies."""
     if FINISHED not in table:

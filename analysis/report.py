@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from analysis.cells import cell_text, column_name
-from analysis.drop_out import FINISHED, drop_out, read_finished
+from analysis.drop_out import FINISHED, drop_out, forecasts_only, read_finished
 from analysis.errors import InputError
 from analysis.forecast_table import SAMPLING, UNREADABLE, check, sampling
 from analysis.options import Options
@@ -78,6 +78,7 @@ def analyze(table: pd.DataFrame, settings: Settings = Settings()) -> Report:
     """Analyse a table with the forecast table's columns, and confidence from 0 to 1."""
     by = list(dict.fromkeys(map(column_name, settings.by)))
     checked, notes = _checked(table, by, settings)
+    left, checked = drop_out(checked), forecasts_only(checked)
     reasons = checked["excluded"].replace(UNREADABLE, "")  # Those are counted, not excluded.
     marked = reasons != ""
     reasons = reasons.mask(checked["surplus"] & ~marked, SURPLUS)
@@ -128,7 +129,7 @@ def analyze(table: pd.DataFrame, settings: Settings = Settings()) -> Report:
             for reason, readers in checked["reader"][reasons != ""].groupby(reasons)
         ],
         with_excluded=with_excluded,
-        drop_out=drop_out(checked),
+        drop_out=left,
         terms=terms,
         scale=table.attrs.get("confidence_scale") if stated.any() else None,
     )

@@ -20,7 +20,17 @@ from server.jobs.service import active_jobs, list_jobs, queue_again, queue_job, 
 from server.readers.models import Place
 from server.reading.places import IN_USE, seat_surplus
 from server.studies.design import Design
-from server.studies.models import KEPT, Batch, BatchState, Item, Question, Study, is_latest
+from server.studies.models import (
+    KEPT,
+    POLICY_NAME,
+    Batch,
+    BatchState,
+    Item,
+    Policy,
+    Question,
+    Study,
+    is_latest,
+)
 from server.studies.plan import ItemKey, ItemPlan, plan_places
 from server.studies.service import lock_study
 
@@ -187,7 +197,12 @@ def _plan_batch(
 ) -> list[ItemPlan]:
     items = select(Item.id, Item.question_id, Item.policy_id).filter_by(batch_id=batch.id)
     rows = session.execute(items.where(is_latest(), *only))
-    return plan_places((ItemKey(*row) for row in rows), design, batch.seed)
+    keys = [ItemKey(*row) for row in rows]
+    arms = select(Policy.id, POLICY_NAME).filter_by(study_id=batch.study_id)
+    between = batch.study.design.between_subjects
+    return plan_places(
+        keys, design, batch.seed, dict(session.execute(arms).all()) if between else {}
+    )
 
 
 def job_pairs(session: Session, job: Job) -> Pairs:

@@ -26,6 +26,7 @@ from server.protocol import protocol_of
 from server.studies.design import Design
 from server.studies.files import Source
 from server.studies.models import Batch, Study
+from server.studies.needs import Needs, count_needs
 from server.studies.service import lock_study
 
 
@@ -40,6 +41,9 @@ class Material:
         """The (question id, policy) of every item that the batch will have."""
         yield from ((p.question.id, p.condition) for p in self.paragraphs)
         yield from ((q.id, policy) for q in self.questions for policy in self.policies)
+
+    def needs(self, design: Design) -> Needs:
+        return count_needs(self.pairs(), design, {p.condition: p.policy for p in self.paragraphs})
 
 
 def load_material(

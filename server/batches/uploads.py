@@ -35,7 +35,6 @@ from server.staff.audit import record
 from server.studies.design import Design
 from server.studies.files import Source
 from server.studies.models import Study, Upload
-from server.studies.needs import count_needs
 from server.studies.service import get_study, lock_study
 from server.studies.tally import tally_study
 
@@ -150,7 +149,7 @@ def preview(settings: Settings, upload: Upload, design: Design) -> Preview:
         if ours.intersection(names) and added.intersection(names)
     ]
     if found.new:
-        notes.append(count_needs(Material(paragraphs=found.new).pairs(), design).text)
+        notes.append(Material(paragraphs=found.new).needs(design).text)
     return Preview(
         name=upload.name,
         has_paragraphs=bool(contents.paragraphs),

@@ -154,9 +154,7 @@ def _change(name: str, number: int, action: "Action") -> None:
 
 
 def _advise(batch: "Batch", material: "Material", design: "Design", open_it: bool) -> None:
-    from server.studies.needs import count_needs
-
-    print(*material.notes, count_needs(material.pairs(), design).text, sep="\n", file=sys.stderr)
+    print(*material.notes, material.needs(design).text, sep="\n", file=sys.stderr)
     name = shlex.quote(batch.study.name)
     if material.questions:
         advice = f"'hedgerow worker' writes them; follow it with: hedgerow study status {name}"

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from server.batches.service import is_being_written
+from server.console.arms import ArmStatus, arm_statuses
 from server.console.attention import Concern, find_concerns
 from server.console.coverage import PolicyCoverage, coverage
 from server.core.columns import now
@@ -41,6 +42,7 @@ class StudyStatus(BaseModel):
     name: str
     reader_link: str
     people: Funnel
+    arms: list[ArmStatus] = Field(description="Empty unless it is between subjects.")
     answered: bool = Field(description="Whether any person has given a forecast.")
     forecasts_last_hour: int
     median_minutes: float | None
@@ -66,6 +68,7 @@ def study_status(session: Session, study: Study, base_url: str) -> StudyStatus:
             qualified=sum(n for facts, n in people.items() if facts.qualified),
             finished=sum(n for facts, n in people.items() if facts.finished),
         ),
+        arms=arm_statuses(session, study, tallies),
         answered=people_have_answered(session, study),
         forecasts_last_hour=_forecasts_last_hour(session, study),
         median_minutes=hourly.median_minutes if hourly else None,
@@ -102,6 +105,11 @@ def status_text(status: StudyStatus) -> str:
         f"Reader link: {status.reader_link}",
         f"People: {people.arrived} arrived, {people.consented} consented, "
         f"{people.qualified} qualified, {people.finished} finished",
+        *(
+            f"Arm {arm.policy}: {arm.finished} finished, {arm.at_work} at work, {arm.left} left, "
+            f"{arm.excluded} excluded"
+            for arm in status.arms
+        ),
         *(f"Attention: {concern.text}" for concern in status.concerns),
     ]
     for batch in status.batches:

@@ -115,7 +115,7 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
         share = -(-read * 10_000 // questions) / 10_000  # rounded up
         changes = {"readers_per_item": each, "human_share": read / questions, "overlap": overlap}
         planned = design.model_copy(update=changes)
-        needs = planned_needs(questions * goal.policies, questions, goal.policies, planned)
+        needs = planned_needs(questions, goal.policies, planned)
         return Option(
             name=name,
             meets_goal=enough is not None,

@@ -34,7 +34,7 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
         visit.state, visit.address = VisitState.WITHDRAWN, None
     for account in list_accounts(session, reader.study, reader.id):
         credit_score(session, account)
-    reader.withdrawn_at, reader.qualification = now(), None
+    reader.withdrawn_at, reader.qualification, reader.arm = now(), None, None
     _clean_notes(session, reader)
     keep_payee(session, reader)
     leave_no_trace(session)

@@ -26,6 +26,7 @@ class Reader(Base):
     kind: Mapped[str]
     name: Mapped[str]  # a person's pseudonym, or a simulated reader's name
     qualification: Mapped[str | None]  # the digest of the qualification that they passed
+    arm: Mapped[str | None]  # between subjects: the name of the one policy that they see
     # Two separate decisions: what the analysis counts, and who is paid.
     excluded_reason: Mapped[str | None]
     pay_refused_reason: Mapped[str | None]

@@ -1,7 +1,7 @@
 """Chooses one reader's places: as many as wanted, each question once, policies even."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -11,6 +11,20 @@ class FreePlace(NamedTuple):
     item_id: int
     question_id: int
     policy_id: int
+    in_quota: bool = False
+
+
+def choose_with_quota(
+    free: Sequence[FreePlace], seen: Mapping[int, int], wanted: int, quota: int
+) -> list[FreePlace]:
+    """`quota` of the places are to be `in_quota`. A kind that runs out is made up by the other."""
+    chosen: list[FreePlace] = []
+    for kinds, total in (({True}, min(quota, wanted)), ({False}, wanted), ({True, False}, wanted)):
+        met = {place.question_id for place in chosen}
+        rest = (place for place in free if place.in_quota in kinds and place.question_id not in met)
+        so_far = Counter(seen) + Counter(place.policy_id for place in chosen)
+        chosen += choose_places(rest, so_far, total - len(chosen))
+    return chosen
 
 
 def choose_places(

@@ -53,6 +53,8 @@ def crowding_visits(session: Session, reader: Reader, address: str | None) -> Se
         Visit.reader_id != reader.id,
         ~at_work.where(Forecast.created_at > idle_since).exists(),
     )
+    if reader.arm:  # another arm's places would be no use to them
+        idle = idle.where(Visit.reader.has(Reader.arm == reader.arm))
     if holds[crowded] < FLOOD:
         idle = idle.where(Visit.qualified_at < idle_since)
     return idle.order_by(Visit.id)

@@ -5,6 +5,7 @@ rows instead would hide from one reader the candidates that another is only look
 so turn people away from free places. A visit reserves once, so the queue is short.
 """
 
+import math
 import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -14,12 +15,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ARRAY,
+    ColumnElement,
     CompoundSelect,
     Integer,
     Select,
     Text,
     bindparam,
     delete,
+    false,
     func,
     insert,
     select,
@@ -31,6 +34,7 @@ from sqlalchemy.orm import Session
 from server.core.columns import UTCTime, inline_integer, new_token, now
 from server.ledger.service import credit_visit
 from server.platforms.api import GONE
+from server.protocol import Quota, protocol_of
 from server.readers.models import (
     CHECKS,
     Assignment,
@@ -43,12 +47,13 @@ from server.readers.models import (
     Visit,
     VisitState,
 )
-from server.reading.balance import FreePlace, choose_places
+from server.reading.arms import choose_arm
+from server.reading.balance import FreePlace, choose_with_quota
 from server.reading.crowding import crowding_visits
 from server.reading.gold_tasks import missing_checks
 from server.recruitment.models import Identity
 from server.studies.design import Design
-from server.studies.models import Batch, BatchState, Item, Policy
+from server.studies.models import POLICY_NAME, Batch, BatchState, Item, Policy
 from server.studies.service import lock_study
 
 PREVIEW_POOL = 5000
@@ -56,6 +61,8 @@ POLICIES_A_STATEMENT = 50
 RUN_OUT = (Visit.state == VisitState.HOLDING) & (
     Visit.expires_at <= bindparam("moment", callable_=now, type_=UTCTime)
 )
+# Of a visit and its reader. Until they come back, its forecasts take no places.
+LEFT_ARM = Reader.arm.is_not(None) & (Visit.state == VisitState.WAITING)
 COUNTED = (AssignmentState.HELD, AssignmentState.ANSWERED)
 IN_USE = select(Item.withdrawn_reason).where(Item.id == Place.item_id).scalar_subquery().is_(None)
 
@@ -66,10 +73,14 @@ _TASKS = select(Assignment).filter_by(visit_id=bindparam("visit"))
 _FIRST_RUN_OUT = select(Visit.id).where(RUN_OUT).order_by(Visit.expires_at).limit(inline_integer(1))
 _OFFER = (
     select(Reader.excluded_reason, Identity.status, _FIRST_RUN_OUT.scalar_subquery())
-    .add_columns(Batch.id, Batch.state, Batch.last_open_at, Batch.extra_readers, Policy.id)
+    .add_columns(Batch.id, Batch.state, Batch.last_open_at, Batch.extra_readers)
+    .add_columns(Policy.id, POLICY_NAME)
     .outerjoin_from(Reader, Identity, Identity.reader_id == Reader.id)
     .outerjoin(Batch, Batch.study_id == Reader.study_id)
-    .outerjoin(Policy, Policy.study_id == Reader.study_id)
+    .outerjoin(
+        Policy,
+        (Policy.study_id == Reader.study_id) & (Reader.arm.is_(None) | (Reader.arm == POLICY_NAME)),
+    )
     .where(Reader.id == _READER)
 )
 _EXPIRED = (
@@ -116,7 +127,7 @@ class Offer(NamedTuple):
     shut_out: bool
     some_run_out: bool  # a hold, in any study
     extra_readers: dict[int, int]  # for each batch that they may read
-    policies: list[int]
+    policies: dict[int, str]  # that they may read, each with the arm that it belongs to
 
 
 class Shortage(StrEnum):
@@ -148,16 +159,22 @@ def reserve(session: Session, visit: Visit, *, open_since: datetime | None = Non
     if offer.shut_out:
         return
     for task in tasks:
+        if reader.arm and task.item_id and task.state == AssignmentState.ANSWERED:
+            _take_place(session, task, reader)  # it was given back, if they have been away
         if task.state != AssignmentState.RELEASED:
             continue
-        if task.kind in CHECKS or (wanted > 0 and retake_place(session, task, reader)):
+        if task.kind in CHECKS or (wanted > 0 and _take_place(session, task, reader)):
             task.state, task.shown_at = AssignmentState.HELD, now()
             wanted -= task.kind == TaskKind.ITEM
 
     free = _free_or_freed(session, visit, offer, wanted) if wanted > 0 else []
+    if free and reader.study.design.between_subjects and reader.arm is None:
+        arms = {offer.policies[place.policy_id] for place in free}
+        reader.arm = choose_arm(session, reader, arms)
+        free = [place for place in free if offer.policies[place.policy_id] == reader.arm]
     newcomer = visit.number == 1 and not any(task.kind == TaskKind.ITEM for task in tasks)
     seen = {} if newcomer else dict(session.execute(_BY_POLICY, {"reader": reader.id}).all())
-    chosen = choose_places(free, seen, wanted)
+    chosen = choose_with_quota(free, seen, wanted, _quota_left(session, visit))
     # Checks come with items, or in place of one that was skipped.
     skipped = any(task.kind in CHECKS and task.state == AssignmentState.SKIPPED for task in tasks)
     checks = missing_checks(visit, tasks) if chosen or skipped else []
@@ -169,6 +186,20 @@ def reserve(session: Session, visit: Visit, *, open_since: datetime | None = Non
     session.add_all(checks)
     if chosen:
         _hold(session, visit, chosen, positions)
+
+
+def _quota_left(session: Session, visit: Visit) -> int:
+    if (quota := _quota(visit.reader)) is None:
+        return 0
+    due = math.floor(round(quota.share * visit.reader.study.design.tasks_per_reader, 6) + 0.5)
+    given = select(func.count(Assignment.id)).filter_by(visit_id=visit.id)
+    given = given.where(Assignment.state.in_(COUNTED), Assignment.item_id.in_(quota.items))
+    return due - (session.scalar(given) or 0)
+
+
+def _quota(reader: Reader) -> Quota | None:
+    design = reader.study.design
+    return protocol_of(design).quota(design)
 
 
 def _hold(session: Session, visit: Visit, chosen: list[FreePlace], positions: list[int]) -> None:
@@ -191,7 +222,7 @@ def _hold(session: Session, visit: Visit, chosen: list[FreePlace], positions: li
 def lock_places(session: Session, reader: Reader, open_since: datetime | None = None) -> Offer:
     """Take the study's lock, forget what may have changed meanwhile, and free what has expired."""
     lock_study(session, reader.study_id)
-    session.expire(reader, ["excluded_reason"])
+    session.expire(reader, ["excluded_reason", "arm"])
     session.expire(reader.study, ["batches"])
     offer = _find_offer(session, reader, open_since)
     if offer.some_run_out:
@@ -210,6 +241,12 @@ def hold_until(design: Design) -> datetime:
 
 def retake_place(session: Session, assignment: Assignment, reader: Reader) -> bool:
     """Give a released assignment a free place of its item. The caller holds the study's lock."""
+    if reader.arm and session.get_one(Visit, assignment.visit_id).state == VisitState.WAITING:
+        return False  # `reserve` seats them, when they come back
+    return _take_place(session, assignment, reader)
+
+
+def _take_place(session: Session, assignment: Assignment, reader: Reader) -> bool:
     if reader.kind == ReaderKind.PREVIEW or reader.excluded_reason:
         return False
     if session.scalar(select(Place.id).filter_by(assignment_id=assignment.id)):
@@ -239,12 +276,13 @@ def seat_surplus(session: Session, items: list[int] | Select[int]) -> None:
         select(Assignment, Reader)
         .join_from(Forecast, Assignment, Assignment.id == Forecast.assignment_id)
         .join(Reader, Reader.id == Forecast.reader_id)
-        .where(Forecast.item_id.in_(items), ~placed, Reader.kind == ReaderKind.HUMAN)
+        .join(Visit, Visit.id == Assignment.visit_id)
+        .where(Forecast.item_id.in_(items), ~placed, Reader.kind == ReaderKind.HUMAN, ~LEFT_ARM)
         .where(Reader.excluded_reason.is_(None), Reader.withdrawn_at.is_(None))
         .order_by(Forecast.id)
     )
     for assignment, reader in session.execute(surplus).all():
-        retake_place(session, assignment, reader)
+        _take_place(session, assignment, reader)
 
 
 def release_visit(session: Session, visit: Visit) -> None:
@@ -254,7 +292,14 @@ def release_visit(session: Session, visit: Visit) -> None:
     # A task that was never shown leaves no trace, so its question can be offered again.
     session.execute(delete(Assignment).where(*held, Assignment.shown_at.is_(None)))
     session.execute(update(Assignment).where(*held).values(state=AssignmentState.RELEASED))
+    stand_down(session, visit)
+
+
+def stand_down(session: Session, visit: Visit) -> None:
+    """An unfinished visit has no task left. Between subjects, that frees its place in its arm."""
     visit.state, visit.address = VisitState.WAITING, None
+    if visit.reader.arm:
+        give_back(session, select(Assignment.id).filter_by(visit_id=visit.id))
     credit_visit(session, visit)
 
 
@@ -272,7 +317,7 @@ def find_shortage(session: Session, reader: Reader, address: str | None = None) 
         pool.join(Assignment, Assignment.id == Place.assignment_id)
         .join(Visit, Visit.id == Assignment.visit_id)
         .where(Visit.state == VisitState.HOLDING, Assignment.state == AssignmentState.HELD)
-        .where(Place.question_id.not_in(_MET.params(reader=reader.id)))
+        .where(Place.question_id.not_in(_MET.params(reader=reader.id)), *_in_arm(reader))
     )
     if session.scalar(select(held.where(RUN_OUT).exists())):
         return None
@@ -301,7 +346,13 @@ def paused_with_room(session: Session, reader: Reader) -> bool:
         return False
     free = select(Place.id).filter_by(rehearsal=False, assignment_id=None)
     free = free.where(Place.batch_id.in_(paused), IN_USE, Place.question_id.not_in(_MET))
-    return session.scalar(free.limit(1), {"reader": reader.id}) is not None
+    return session.scalar(free.where(*_in_arm(reader)).limit(1), {"reader": reader.id}) is not None
+
+
+def _in_arm(reader: Reader) -> list[ColumnElement[bool]]:
+    """Conditions on Place."""
+    own = select(Policy.id).where(Policy.study_id == reader.study_id, reader.arm == POLICY_NAME)
+    return [Place.policy_id.in_(own)] if reader.arm else []
 
 
 def _find_offer(session: Session, reader: Reader, open_since: datetime | None = None) -> Offer:
@@ -311,12 +362,12 @@ def _find_offer(session: Session, reader: Reader, open_since: datetime | None = 
     if reader.kind == ReaderKind.HUMAN:
         extra_readers = {
             batch: extra
-            for *_, batch, state, last_open, extra, _ in rows
+            for *_, batch, state, last_open, extra, _, _ in rows
             if state == BatchState.OPEN or (open_since and last_open and last_open > open_since)
         }
     else:
         extra_readers = {batch.id: batch.extra_readers for batch in reader.study.batches_in_play}
-    policies = sorted({row[-1] for row in rows} - {None})
+    policies = {policy: arm for *_, policy, arm in rows if policy}
     return Offer(bool(excluded) or status in GONE, run_out is not None, extra_readers, policies)
 
 
@@ -343,18 +394,19 @@ def _free_places(
         yield from _any_items(session, reader, offer)
         return
     session.flush()
+    quota = _quota(reader)
     for batch, extra_readers in offer.extra_readers.items():
         most = wanted * (reader.study.design.largest_target + extra_readers)
         for start in range(0, len(offer.policies), POLICIES_A_STATEMENT):
-            policies = tuple(offer.policies[start : start + POLICIES_A_STATEMENT])
-            fronts = _fronts(batch, policies, most, rehearsal=reader.rehearsing)
+            policies = tuple(sorted(offer.policies)[start : start + POLICIES_A_STATEMENT])
+            fronts = _fronts(batch, policies, most, quota, rehearsal=reader.rehearsing)
             rows = session.connection().execute(fronts, {"reader": reader.id}).all()
-            yield from map(FreePlace._make, rows)
+            yield from (FreePlace(*row) for row in rows)
 
 
 @lru_cache(maxsize=128)
 def _fronts(
-    batch: int, policies: tuple[int, ...], most: int, *, rehearsal: bool
+    batch: int, policies: tuple[int, ...], most: int, quota: Quota | None, *, rehearsal: bool
 ) -> CompoundSelect[*tuple[Any, ...]]:
     front = (
         select(Place.rank, Place.id, Place.item_id, Place.question_id, Place.policy_id)
@@ -363,15 +415,20 @@ def _fronts(
         .order_by(Place.rank)
         .limit(inline_integer(most))
     )
-    each = (front.filter_by(policy_id=inline_integer(policy)) for policy in policies)
+    kinds = [front]
+    if quota:
+        marked = Place.item_id.in_(quota.items)
+        kinds = [front.add_columns(marked).where(kind) for kind in (marked, ~marked)]
+    each = (kind.where(Place.policy_id == inline_integer(p)) for p in policies for kind in kinds)
     return union_all(*(select(one.subquery()) for one in each))
 
 
 def _any_items(session: Session, reader: Reader, offer: Offer) -> Iterator[FreePlace]:
     """Stand-ins for places, since a preview takes none."""
+    in_quota = Item.id.in_(quota.items.correlate(None)) if (quota := _quota(reader)) else false()
     rows = session.execute(
-        select(Item.id, Item.question_id, Item.policy_id)
-        .where(Item.batch_id.in_(offer.extra_readers))
+        select(Item.id, Item.question_id, Item.policy_id, in_quota)
+        .where(Item.batch_id.in_(offer.extra_readers), Item.policy_id.in_(offer.policies))
         .where(
             Item.withdrawn_reason.is_(None), Item.question_id.not_in(_MET.params(reader=reader.id))
         )

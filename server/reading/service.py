@@ -202,8 +202,7 @@ def advance(session: Session, visit: Visit) -> None:
         credit_visit(session, visit)
         keep_habits(session, visit.reader)
     else:
-        visit.state, visit.address = VisitState.WAITING, None
-        credit_visit(session, visit)
+        places.stand_down(session, visit)
 
 
 def _is_complete(session: Session, visit: Visit) -> bool:

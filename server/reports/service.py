@@ -24,6 +24,7 @@ from server.jobs.service import list_jobs, queue_job
 from server.protocol import protocol_of
 from server.readers.models import FailedReading, Forecast, Reader, ReaderKind
 from server.readers.service import people_have_answered
+from server.reports.drop_out import count_finished
 from server.reports.table import export_lines, forecast_table, in_play, reported_readers
 from server.staff.models import AuditEntry
 from server.studies.models import StoredReport
@@ -124,7 +125,9 @@ def _sources(session: Session, study_id: int) -> Sources:
     grades = session.scalar(people.join(Grade, Grade.forecast_id == Forecast.id))
     added = protocol_of(study.design).rows_from(select(Reader.id).where(*ours))
     replies = sum(count_rows(session, select(table).where(rows)) for table, rows in added)
-    readings = f"{count}:{grades}:{replies}:{session.scalar(failed)}"
+    readings = (
+        f"{count}:{grades}:{replies}:{session.scalar(failed)}:{count_finished(session, *ours)}"
+    )
     stage = len(study.batches_in_play), people_have_answered(session, study)
     return Sources(count, f"{version('hedgerow')}:{session.scalar(logged)}:{stage}", readings)
 

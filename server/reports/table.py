@@ -46,6 +46,7 @@ from server.readers.models import (
     ReaderKind,
 )
 from server.readers.service import people_have_answered
+from server.reports.drop_out import left_without_a_forecast, with_finished
 from server.studies.models import POLICY_NAME, Batch, Item, Policy, Question, Study
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ NO_COUNTED_READER = "the model's own, for an item with no counted reader"
 FITTED_ON = "the reader was fitted on this item"
 _TYPES = (
     dict.fromkeys(["no_answer", "doubtful", "surplus", "unreadable", "fitted_on"], "int64")
-    | dict.fromkeys(["correct", "position", "reader_order"], "Int64")
+    | dict.fromkeys(["correct", "position", "reader_order", "finished"], "Int64")
     | dict.fromkeys(["confidence", "seconds", "inclusion_probability", "design_weight"], "float64")
 )
 _SIMULATED = Reader.kind == ReaderKind.SIMULATED
@@ -105,9 +106,10 @@ def _number_text(number: float | None) -> str:
 
 def _table(session: Session, study: Study) -> tuple[list[str], Iterator[Row[*tuple[Any, ...]]]]:
     """The columns, and the rows, which are read a little at a time."""
-    forecasts = _forecasts(session, study)
+    forecasts = with_finished(_forecasts(session, study))
     parts = protocol_of(study.design).export(study, forecasts)
     parts.append(_unreadable(study, parts[-1], forecasts.selected_columns.reader_order))
+    parts.append(left_without_a_forecast(parts[-1], *reported_readers(session, study)))
     results = (session.execute(part.execution_options(yield_per=2000)) for part in parts)
     return parts[0].selected_columns.keys(), chain.from_iterable(results)
 

@@ -158,6 +158,11 @@ class Policy(Base):
     style: Mapped[str | None]
     unstyled_name: Mapped[str | None]
 
+    @property
+    def arm(self) -> str:
+        """Between subjects, a policy's styles still vary within its readers."""
+        return self.unstyled_name or self.name
+
 
 POLICY_NAME = func.coalesce(Policy.unstyled_name, Policy.name)
 

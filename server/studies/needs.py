@@ -1,8 +1,9 @@
 """How many people a study takes and what they cost, told before anyone is recruited."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import func, select
@@ -14,6 +15,8 @@ from server.studies.design import Design
 from server.studies.models import Batch, BatchState, Item, Question, Study
 from server.studies.plan import most_read, overlap_size
 from server.studies.tally import Tally, tally_study
+
+FEW_IN_AN_ARM = 10  # as the report flags
 
 
 class Needs(BaseModel):
@@ -27,16 +30,48 @@ class Needs(BaseModel):
     text: str
 
 
-def count_needs(pairs: Iterable[tuple[str, str]], design: Design) -> Needs:
-    """For a batch that is not stored yet. `pairs` holds each item's (question id, policy)."""
-    policies_of = Counter(question for question, _ in pairs)
-    items, questions, policies = policies_of.total(), len(policies_of), max(policies_of.values())
-    return planned_needs(items, questions, policies, design)
+class _Demand(NamedTuple):
+    """What one pool of readers has to read: a whole study's paragraphs, or one arm's."""
+
+    items: int
+    questions: int
+    read: int  # of the questions, by people
+    policies: int  # on one question
+    forecasts: int
+    target: int  # the most readers that an item has
+
+    @property
+    def for_one_question(self) -> int:
+        return self.target * self.policies
+
+    def visits(self, design: Design) -> int:
+        tasks = min(design.tasks_per_reader, self.read)
+        return max(math.ceil(self.forecasts / tasks), self.for_one_question)
+
+    def people(self, design: Design) -> int:
+        return max(math.ceil(self.visits(design) / design.visits_per_reader), self.for_one_question)
 
 
-def planned_needs(items: int, questions: int, policies: int, design: Design) -> Needs:
-    forecasts, read = _planned(items, questions, design), most_read(design, questions)
-    return _needs(items, questions, read, policies, forecasts, design.largest_target, design)
+def count_needs(
+    pairs: Iterable[tuple[str, str]], design: Design, unstyled: Mapping[str, str] = {}
+) -> Needs:
+    """For a batch that is not stored yet. `pairs` holds each item's (question id, policy).
+
+    `unstyled` gives a policy's own name, where `pairs` has that of one of its styles.
+    """
+
+    def demand(policies_of: Counter[str]) -> _Demand:
+        return _planned(policies_of.total(), len(policies_of), max(policies_of.values()), design)
+
+    arms: dict[str, Counter[str]] = defaultdict(Counter)
+    for question, policy in pairs:
+        arms[unstyled.get(policy, policy)][question] += 1
+    return _needs(demand(sum(arms.values(), Counter())), map(demand, arms.values()), design)
+
+
+def planned_needs(questions: int, policies: int, design: Design) -> Needs:
+    arms = [_planned(questions, questions, 1, design)] * policies
+    return _needs(_planned(questions * policies, questions, policies, design), arms, design)
 
 
 def study_needs(session: Session, study: Study) -> Needs | None:
@@ -45,25 +80,32 @@ def study_needs(session: Session, study: Study) -> Needs | None:
 
 def needs_of(session: Session, study: Study, tallies: list[Tally]) -> Needs | None:
     """For the paragraphs that are written, in batches that are not closed."""
-    design, in_use = study.design, [t for t in tallies if t.batch.state != BatchState.CLOSED]
-    if not in_use:
+    if not (in_use := [t for t in tallies if t.batch.state != BatchState.CLOSED]):
         return None
+    arms = (
+        _stored(session, study, [tally for tally in in_use if tally.policy.arm == arm])
+        for arm in {tally.policy.arm for tally in in_use}
+    )
+    return _needs(_stored(session, study, in_use), arms, study.design)
+
+
+def _stored(session: Session, study: Study, tallies: list[Tally]) -> _Demand:
+    design = study.design
     items = questions = read = forecasts = target = 0
-    for batch in {tally.batch for tally in in_use}:
-        own = [tally for tally in in_use if tally.batch is batch]
+    for batch in {tally.batch for tally in tallies}:
+        own = [tally for tally in tallies if tally.batch is batch]
         written = sum(tally.items for tally in own)
         asked = min(batch.questions, written)
         items, questions = items + written, questions + asked
-        read += _questions_read(session, batch, asked)
-        forecasts += sum(tally.places for tally in own) or _planned(written, asked, design)
+        read += min(_questions_read(session, batch, asked), asked)
+        forecasts += sum(tally.places for tally in own) or _forecasts(written, asked, design)
         target = max(target, max(tally.largest_target for tally in own) or design.largest_target)
     # Batches may share questions.
     kept = select(func.count(Question.id)).filter_by(study_id=study.id, discarded=False)
     stored = session.scalar(kept)
     questions = min(questions, stored or questions)
-    policies = min(len({tally.policy for tally in in_use}), math.ceil(items / questions))
-    read = max(min(read, questions), 1)
-    return _needs(items, questions, read, policies, forecasts, target, design)
+    policies = min(len({tally.policy for tally in tallies}), math.ceil(items / questions))
+    return _Demand(items, questions, max(min(read, questions), 1), policies, forecasts, target)
 
 
 def _questions_read(session: Session, batch: Batch, questions: int) -> int:
@@ -76,26 +118,24 @@ def _questions_read(session: Session, batch: Batch, questions: int) -> int:
     return session.scalar(read) or 0
 
 
-def _planned(items: int, questions: int, design: Design) -> int:
+def _planned(items: int, questions: int, policies: int, design: Design) -> _Demand:
+    read, forecasts = most_read(design, questions), _forecasts(items, questions, design)
+    return _Demand(items, questions, read, policies, forecasts, design.largest_target)
+
+
+def _forecasts(items: int, questions: int, design: Design) -> int:
     extra_readers = design.largest_target - design.readers_per_item
     read = most_read(design, questions)
     readings = read * design.readers_per_item + overlap_size(design, read) * extra_readers
     return round(readings * items / questions)
 
 
-def _needs(
-    items: int,
-    questions: int,
-    read: int,
-    policies: int,
-    forecasts: int,
-    target: int,
-    design: Design,
-) -> Needs:
+def _needs(whole: _Demand, arms: Iterable[_Demand], design: Design) -> Needs:
+    pools = list(arms) if design.between_subjects else [whole]
+    items, questions, read, policies, forecasts, target = whole
     tasks, pay = min(design.tasks_per_reader, read), design.pay
-    for_one_question = target * policies
-    visits = max(math.ceil(forecasts / tasks), for_one_question)
-    people = max(math.ceil(visits / design.visits_per_reader), for_one_question)
+    visits = sum(pool.visits(design) for pool in pools)
+    people = sum(sizes := [pool.people(design) for pool in pools])
     full_visit = pay.for_visit(design.tasks_shown)
     if design.platform_reward:  # one reward, however short the visit
         wages = visits * full_visit
@@ -111,16 +151,23 @@ def _needs(
     )
     if read < questions:
         text += f" People read a random {read:,} of the questions, and simulated readers read all."
-    if target > 1 and policies > 1:
+    if len(pools) > 1:
+        each = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+        text += f" A person sees one policy, so that is {each} in each of {len(pools)} arms."
+        if min(sizes) < FEW_IN_AN_ARM:
+            text += " That is few to compare arms on: consider more readers an item."
+    elif target > 1 and policies > 1:
         text += (
             f" A person meets a question once, so {target} readers an item under "
-            f"{policies} policies takes {for_one_question} different people."
+            f"{policies} policies takes {whole.for_one_question} different people."
         )
     if tasks < design.tasks_per_reader:
         text += f" There are too few questions for the {design.tasks_per_reader} tasks asked for."
     if cost:
         fees = f"with {pay.fee_percent:g}% in fees" if pay.fee_percent else "before any fees"
         text += f" That costs about {with_currency(cost, pay.currency)}, {fees}."
+        if design.between_subjects and minor(pay.per_task):
+            text += " Whoever leaves part-way is replaced, and what they earned is extra."
     hourly = full_visit * 60 // design.minutes
     return Needs(
         forecasts=forecasts, people=people, visits=visits, cost=cost, hourly=hourly, text=text

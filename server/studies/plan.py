@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,12 +23,17 @@ class ItemPlan:
     chance: float  # that the item would get any place
 
 
-def plan_places(items: Iterable[ItemKey], design: Design, seed: int) -> list[ItemPlan]:
+def plan_places(
+    items: Iterable[ItemKey], design: Design, seed: int, arms: Mapping[int, str] = {}
+) -> list[ItemPlan]:
     """Order the places as laps through the shuffled questions, the policy turning at each step.
 
     Any short run of that order has distinct questions and even policies, so readers who take
     from its front leave no heap of places that share a question, which nobody could take
     together. An overlap question comes round more often than the rest, instead of last.
+
+    Between subjects, `arms` names each policy's. Each arm makes its own laps, so that arms have
+    read the same questions whenever the study stops.
 
     Questions outside the share that people read get no places, under any policy.
     """
@@ -48,12 +53,15 @@ def plan_places(items: Iterable[ItemKey], design: Design, seed: int) -> list[Ite
     plans = [ItemPlan(item, [], chance) for group in unread for item in group]
     for index, group in enumerate(groups):
         target = design.largest_target if index in overlapping else design.readers_per_item
-        laps = target * len(group)
-        for turn, item in enumerate(group):
-            first_lap = (turn + index) % len(group)
-            own_laps = range(first_lap, laps, len(group))
-            ranks = [(lap + index / len(groups)) / laps for lap in own_laps]
-            plans.append(ItemPlan(item, ranks, chance))
+        by_arm: dict[str | None, list[ItemKey]] = defaultdict(list)
+        for item in group:
+            by_arm[arms.get(item.policy_id)].append(item)
+        for own in by_arm.values():
+            laps = target * len(own)
+            for turn, item in enumerate(own):
+                own_laps = range((turn + index) % len(own), laps, len(own))
+                ranks = [(lap + index / len(groups)) / laps for lap in own_laps]
+                plans.append(ItemPlan(item, ranks, chance))
     return plans
 
 

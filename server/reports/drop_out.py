@@ -1,0 +1,47 @@
+"""What the forecast table says of those who did not finish."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, String, case, false, func, literal, null, select
+from sqlalchemy.orm import Session
+
+from server.protocol import Rows, replacing
+from server.readers.models import Assignment, Forecast, Reader
+from server.reading.finishing import FINISHED, LEFT_VISITS
+
+DID_NOT_FINISH = "did not finish"
+
+
+def with_finished(rows: Rows) -> Rows:
+    """Between subjects, a visit that was left is out of the analysis: another reader redoes it."""
+    left = Reader.arm.is_not(None) & Assignment.visit_id.in_(LEFT_VISITS)
+    usual = rows.selected_columns
+    return replacing(
+        rows,
+        surplus=usual.surplus & ~left,
+        excluded=case((left & (usual.excluded == ""), DID_NOT_FINISH), else_=usual.excluded),
+        finished=FINISHED,
+    )
+
+
+def left_without_a_forecast(like: Rows, *readers: ColumnElement[bool]) -> Rows:
+    """A row for each who joined an arm and never answered, or drop-out would miss them."""
+    own: dict[str, Any] = {
+        column.key: literal("") if isinstance(column.type, String) else null()
+        for column in like.selected_columns
+    }
+    own |= dict.fromkeys(["no_answer", "doubtful", "surplus", "unreadable", "fitted_on"], false())
+    own |= {"policy": Reader.arm, "reader": Reader.name, "reader_kind": Reader.kind}
+    own |= {"excluded": literal(DID_NOT_FINISH), "finished": FINISHED}
+    answered = select(Forecast.id).where(Forecast.reader_id == Reader.id).exists()
+    return (
+        select(*(column.label(name) for name, column in own.items()))
+        .where(*readers, Reader.arm.is_not(None), ~answered, FINISHED == 0)
+        .order_by(Reader.id)
+    )
+
+
+def count_finished(session: Session, *readers: ColumnElement[bool]) -> str:
+    """Changes whenever someone finishes, leaves or comes back."""
+    counts = select(func.count(FINISHED), func.sum(FINISHED)).select_from(Reader).where(*readers)
+    return str(tuple(session.execute(counts).one()))
