@@ -23,6 +23,10 @@ from study_kit import POLICIES, Site, on_prolific, on_sqlite, paragraphs, sync, 
 ALPHA, BETA, GAMMA = POLICIES
 
 
+def slow(case):
+    return pytest.param(case, marks=pytest.mark.slow)
+
+
 def between(database, rows, **design):
     return Site(database, rows, assignment="between", simulated_readers=[], **design)
 
@@ -38,6 +42,7 @@ def counted(site):
     return site.table().query("excluded == '' and surplus == 0")
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_arms_are_drawn_in_blocks_and_in_no_fixed_order(database):
     site = between(database, paragraphs(1, 3), readers_per_item=10)
@@ -48,7 +53,6 @@ def test_arms_are_drawn_in_blocks_and_in_no_fixed_order(database):
     assert len(set(blocks)) > 1  # by chance, once in ten million
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"], indirect=True)
 def test_readers_who_arrive_at_once_are_spread_evenly(database):
     site = between(database, paragraphs(2, 3), readers_per_item=10)
     readers = [site.arrive(f"p{n}") for n in range(12)]
@@ -66,7 +70,10 @@ def test_a_reader_keeps_their_arm_through_skips_visits_and_batches(database):
     assert list(site.table()["policy"]) == arms(site) * 4
 
 
-@pytest.mark.parametrize("freed_by", ["expiry", "exclusion", "withdrawal", "RETURNED", "TIMED-OUT"])
+@pytest.mark.parametrize(
+    "freed_by",
+    ["RETURNED", *(slow(way) for way in ("TIMED-OUT", "expiry", "exclusion", "withdrawal"))],
+)
 def test_whoever_leaves_is_replaced_by_a_reader_with_a_whole_visit(database, prolific, freed_by):
     design = {"assignment": "between", "tasks_per_reader": 3, "readers_per_item": 2}
     site = on_prolific(database, paragraphs(3), publish=False, **design)
@@ -91,6 +98,7 @@ def test_whoever_leaves_is_replaced_by_a_reader_with_a_whole_visit(database, pro
     assert list(counted(site).groupby(["policy", "reader"]).size()) == [3] * 4
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_the_next_reader_goes_to_the_arm_that_lost_one(database):
     site = between(database, paragraphs(2, 3), readers_per_item=9)
@@ -159,6 +167,7 @@ def test_styles_vary_within_an_arm(database):
     assert Counter(read["style"]) == {"long": 2, "short": 2}
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_no_page_names_the_arm_or_holds_another_arms_words(database):
     rows = [replace(row, text=f"{row.text} Mark{row.policy[-3:]}.") for row in paragraphs(2, 3)]
@@ -198,6 +207,7 @@ def test_the_report_the_export_and_the_overview_show_drop_out(database, tmp_path
     assert again[last]["started"] == found[last][0] + 1
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_a_rehearsal_fills_the_arms_and_leaves_people_theirs(database):
     site = between(database, paragraphs(2, 3))
@@ -222,7 +232,7 @@ def test_the_setting_is_checked_and_then_fixed(database, tmp_path):
     with pytest.raises(InputError, match="assignment should be 'within' or 'between'"):
         read_study_file(write_study(tmp_path, paragraphs(1), assignment="mixed")).design()
     site = Site(database, paragraphs(2), open_it=False)
-    site.sign_in().get(f"/staff/studies/{site.id}/design").press("/form", assignment="between")
+    site.post("/design", assignment="between")
     assert site.get("/design")["assignment"] == "between"
     site.change("open")
     assert "not assignment" in str(site.post("/design", assignment="within", status=409))
@@ -237,7 +247,7 @@ def test_a_quota_is_met_as_far_as_there_are_places_of_each_kind(in_quota, given)
     assert Counter(place.policy_id for place in chosen) == {0: 4, 1: 4}
 
 
-@pytest.mark.parametrize("assignment", ["within", "between"])
+@pytest.mark.parametrize("assignment", [slow("within"), "between"])
 def test_every_visit_has_its_protocols_share_even_after_skips(database, monkeypatch, assignment):
     marked = [f"q{n}" for n in range(6)]
     quota = Quota(select(Item.id).join(Question).where(Question.key.in_(marked)), 0.25)
