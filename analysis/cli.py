@@ -71,6 +71,12 @@ def analyze(
             help="What readers were asked, in place of the table's `protocol` column.",
         ),
     ] = None,
+    analysis_plan: Annotated[
+        Path | None,
+        _statistics(
+            metavar="FILE", help="Lead with the test that this frozen analysis plan fixes."
+        ),
+    ] = None,
     bins: Annotated[int, _statistics(help="Bins for ECE.")] = 10,
     binning: Annotated[
         Literal["width", "mass", "reference"],
@@ -97,6 +103,7 @@ def analyze(
 ) -> None:
     """Report accuracy, calibration and agreement for a forecast table."""
     from analysis import report as reports
+    from analysis.analysis_plan.record import read_record
     from analysis.output.terminal import render_text
 
     settings = reports.Settings(
@@ -111,8 +118,9 @@ def analyze(
         include_excluded=include_excluded,
         assisted=assisted,
     )
+    record = read_record(analysis_plan) if analysis_plan else None
     table = read_file(file, column, scale, skip_incomplete, sheet, by or ())
-    report = reports.analyze(table, settings)
+    report = reports.analyze(table, settings, record)
     if assisted:
         _insist_on_assistance(report, file)
     if out is not None:

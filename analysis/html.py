@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from analysis.analysis_plan import output as planned
 from analysis.output import charts, layout, methods, prose, wording
 from analysis.output.table import Table
 from analysis.results import Results
@@ -16,7 +17,12 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(
-    charts=charts, layout=layout, methods=methods.methods, prose=prose, count=wording.count
+    charts=charts,
+    layout=layout,
+    methods=methods.methods,
+    planned=planned,
+    prose=prose,
+    count=wording.count,
 )
 
 

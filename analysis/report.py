@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from analysis.analysis_plan import primary
+from analysis.analysis_plan.record import Record
 from analysis.cells import cell_text, column_name
 from analysis.drop_out import FINISHED, drop_out, forecasts_only, read_finished
 from analysis.errors import InputError
@@ -51,8 +53,8 @@ class Report(Results):
 
     def document(self) -> dict[str, Any]:
         # The JSON depends on the forecasts alone, not on the scale that the file gave them in.
-        found = prose.finding(replace(self, scale=None))
-        return super().document() | {"headline": found.headline, "remarks": found.remarks}
+        headline, *remarks = prose.opening(replace(self, scale=None))
+        return super().document() | {"headline": headline, "remarks": remarks}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each policy, kind of reader and measure, with its value and 95% interval."""
@@ -66,7 +68,7 @@ class Report(Results):
 
     def __repr__(self) -> str:
         size = f"{count(self.rows, 'row')}, {count(len(self.policies), 'policy', 'policies')}"
-        return f"<Report on {size}: {prose.finding(self).headline}>"
+        return f"<Report on {size}: {prose.opening(self)[0]}>"
 
     def _repr_html_(self) -> str:
         from analysis.html import render_summary
@@ -74,12 +76,17 @@ class Report(Results):
         return render_summary(self)
 
 
-def analyze(table: pd.DataFrame, settings: Settings = Settings()) -> Report:
+def analyze(
+    table: pd.DataFrame, settings: Settings = Settings(), analysis_plan: Record | None = None
+) -> Report:
     """Analyse a table with the forecast table's columns, and confidence from 0 to 1."""
     by = list(dict.fromkeys(map(column_name, settings.by)))
-    checked, notes = _checked(table, by, settings)
+    checked, notes = _checked(table, by, settings, analysis_plan)
     left, checked = drop_out(checked), forecasts_only(checked)
     reasons = checked["excluded"].replace(UNREADABLE, "")  # Those are counted, not excluded.
+    if analysis_plan:
+        rule = primary.ruled_out(checked, analysis_plan.binding)
+        reasons = reasons.mask(rule != "", rule)
     marked = reasons != ""
     reasons = reasons.mask(checked["surplus"] & ~marked, SURPLUS)
     stated = checked["confidence"].notna()
@@ -132,11 +139,12 @@ def analyze(table: pd.DataFrame, settings: Settings = Settings()) -> Report:
         drop_out=left,
         terms=terms,
         scale=table.attrs.get("confidence_scale") if stated.any() else None,
+        analysis_plan=analysis_plan and primary.run(checked, usable, analysis_plan, settings),
     )
 
 
 def _checked(
-    table: pd.DataFrame, by: list[str], settings: Settings
+    table: pd.DataFrame, by: list[str], settings: Settings, analysis_plan: Record | None
 ) -> tuple[pd.DataFrame, dict[Protocol, list[str]]]:
     """The typed and sorted table, with each protocol's columns, and its notes on them."""
     table = table.reset_index(drop=True) if table.index.has_duplicates else table
@@ -159,6 +167,8 @@ def _checked(
             checked.loc[own.index, "item_id"] = own.pop("item_id")
         # The prefix keeps these apart from the same columns, read as text for `--by`.
         checked = checked.join(own.add_prefix(f"{protocol.terms.protocol}:"))
+    if analysis_plan:
+        checked = checked.join(primary.read_columns(table, checked, analysis_plan))
     # One order for every order of the file, so that even the rounding of sums is the same.
     return checked.reset_index(drop=True).sort_values(list(checked.columns)), notes
 
@@ -175,9 +185,8 @@ def _break_down(
     for protocol, part in _by_protocol(rows[~rows["unreadable"]]):
         if split and not protocol.in_splits:
             continue
-        prefix = f"{protocol.terms.protocol}:"
-        own = {str(c).removeprefix(prefix): part[c] for c in part if str(c).startswith(prefix)}
-        for name, block in protocol.blocks(part.assign(**own), settings, notes[protocol]).items():
+        own = protocol.with_columns(part)
+        for name, block in protocol.blocks(own, settings, notes[protocol]).items():
             found.policies[name] = replace(found.policies[name], block=block)
     return found
 

@@ -6,6 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, Self, TypeVar
 
+from pydantic import BaseModel
+
+from analysis.analysis_plan.results import Planned
 from analysis.drop_out import DropOut
 from analysis.options import Options
 from analysis.policies import Breakdown, Difference, Policy
@@ -95,6 +98,7 @@ class Results:
     drop_out: DropOut | None
     terms: Terms  # The default ones for a table that mixes protocols.
     scale: tuple[float, float] | None  # The ends of the file's own scale of confidence.
+    analysis_plan: Planned | None
 
     @property
     def rehearsal(self) -> bool:
@@ -130,6 +134,8 @@ class Results:
         """The JSON, as plain dictionaries and lists."""
         document = {"format": FORMAT, "rehearsal": self.rehearsal, "intervals": INTERVALS}
         document |= {key: part for key, part in vars(self).items() if key not in ("terms", "scale")}
+        if self.analysis_plan is None:
+            del document["analysis_plan"]
         if self.protocol != Terms.protocol:
             document["protocol"] = self.protocol
         return {key: _plain(entry) for key, entry in document.items()}
@@ -145,6 +151,8 @@ def _plain(value: Any) -> Any:
         optional = {"assisted": value.assisted, "gaps": value.gaps, value.protocol: value.block}
         present = {key: block for key, block in optional.items() if block}
         return _plain({**value.readers, "agreement": value.agreement, **present})
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
     if is_dataclass(value):
         entries: dict[str, Any] = {}
         for name in (each.name for each in fields(value)):

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 import analysis.report
+from analysis.analysis_plan.record import read_record
 from analysis.errors import InputError
 from analysis.forecast_table import read_forecasts
 from analysis.report import Report, Settings
@@ -113,6 +114,7 @@ def analyze(
     sheet: str | None = None,
     skip_incomplete: bool = False,
     by: str | Sequence[str] = (),
+    analysis_plan: str | Path | None = None,
     **settings: Any,
 ) -> Report:
     """Report on a forecast table. The keywords are the command's options, such as `resamples`."""
@@ -120,7 +122,8 @@ def analyze(
     table = read_forecasts(
         forecasts, columns=columns, scale=scale, sheet=sheet, skip_incomplete=skip_incomplete, by=by
     )
-    return analysis.report.analyze(table, Settings(by=by, **settings))
+    record = read_record(Path(analysis_plan)) if analysis_plan else None
+    return analysis.report.analyze(table, Settings(by=by, **settings), record)
 
 
 def ece(

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from analysis.errors import InputError
 from server import assembly
+from server.analysis_plan import routes as analysis_plan
 from server.batches import item_routes
 from server.batches import routes as batches
 from server.console import docs_routes, plan_routes, study_routes
@@ -47,6 +48,7 @@ FEATURES = (
     batches,
     item_routes,
     plan_routes,
+    analysis_plan,
     jobs,
     rehearsal,
     recruitment,

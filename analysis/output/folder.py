@@ -43,6 +43,8 @@ def _write(report: Results, folder: Path, title: str, more: Sequence[Table]) -> 
         "report.json": report.to_json() + "\n",
         "latex/methods.tex": latex.escape(methods(report)) + "\n",
     }
+    if plan := report.analysis_plan:
+        texts["latex/primary-test.tex"] = latex.render_analysis_plan(plan, report)
     for table in (*layout.tables(report), *more):
         if table.place != "listing":
             texts[f"latex/{table.name}.tex"] = latex.render_table(table, report)

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from analysis.analysis_plan import output as planned
+from analysis.analysis_plan.results import Planned
 from analysis.output import prose
 from analysis.output.table import Cell, Table
 from analysis.results import Results
@@ -43,8 +45,24 @@ def render_table(table: Table, report: Results) -> str:
     return "% Needs \\usepackage{booktabs,graphicx}\n" + "\n".join(floats)
 
 
+def render_analysis_plan(plan: Planned, report: Results) -> str:
+    """The primary test in words and as a table, and the later changes."""
+    opening = [prose.REHEARSAL] * report.rehearsal + [*planned.opening(plan), planned.EXPLORATORY]
+    lines = [
+        escape(" ".join(opening)),
+        render_table(planned.table(plan), report),
+        rf"\paragraph{{{planned.CHANGES}}}",
+        r"\begin{itemize}",
+        *(rf"\item {escape(change)}" for change in planned.changes(plan)),
+        r"\end{itemize}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
 def _float(table: Table, report: Results, start: int) -> str:
     caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+    if report.analysis_plan and table.name != planned.TABLE:
+        caption = f"Exploratory: {caption}"
     label = f"{table.name}-{start // _ROWS_A_PAGE + 1}" if start else table.name
     alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
     rehearsal = f" {prose.REHEARSAL}" * report.rehearsal

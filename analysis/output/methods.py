@@ -1,5 +1,6 @@
 """A methods paragraph to paste into a paper. It says only what is true of this table."""
 
+from analysis.analysis_plan import output as planned
 from analysis.output.prose import readers_and_graders, scale_used
 from analysis.output.summaries import no_answer_rule
 from analysis.output.wording import count, listed
@@ -23,6 +24,7 @@ def methods(report: Results) -> str:
     sources = listed([_source(report, key) for key in report.samples])
     quoting_the_table = [
         f"We analysed {sources}, under {count(len(report.policies), 'policy', 'policies')}.",
+        planned.methods(report.analysis_plan) if report.analysis_plan else "",
         scale_used(report),
         _left_out(report),
         _grading(report),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from analysis.analysis_plan import output as planned
 from analysis.output import headline, summaries
 from analysis.output.wording import count, listed, percent, sign, value, with_interval
 from analysis.protocol import MOST_CARDS, Card, Finding
@@ -11,6 +12,17 @@ from analysis.stats.measures import FEW_FORECASTS, Measures
 
 REHEARSAL = "Rehearsal: rows marked Scripted come from a script, not from people."
 _RULES = "offline"
+
+
+def opening(report: Results) -> list[str]:
+    """The headline, then every remark. An analysis plan's test comes before the usual finding."""
+    found = finding(report)
+    usual = [found.headline, *found.remarks]
+    return (
+        [*planned.opening(plan), planned.EXPLORATORY, *usual]
+        if (plan := report.analysis_plan)
+        else usual
+    )
 
 
 def finding(report: Results) -> Finding:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import metrics
+from analysis.analysis_plan import output as planned
 from analysis.protocol import Row
 from analysis.protocols import PROTOCOLS, used_in
 from analysis.results import Results
@@ -50,6 +51,8 @@ def sheets(report: Results) -> dict[str, pd.DataFrame]:
         rows["drop_out"] = [{"policy": name, **arm, **arm["rate"]} for name, arm in arms]
     if document["with_excluded"]:
         rows["with_excluded"] = _side_by_side(document, document["with_excluded"])
+    if report.analysis_plan:
+        rows |= planned.sheet_rows(document["analysis_plan"], report.analysis_plan)
     about = {key: document[key] for key in ("format", "version", "table_sha256", "rehearsal")}
     about |= document["settings"] | {key: document.get(key) for key in ("headline", "remarks")}
     rows["settings"] = [{"setting": key, "value": value} for key, value in about.items()]
@@ -68,7 +71,13 @@ def headers(report: Results) -> dict[str, list[str]]:
     arms = (
         {"drop_out": ["policy", "started", "finished", *_ESTIMATE[1:4]]} if report.drop_out else {}
     )
-    return COLUMNS | arms | {name: own for p in used_in(report) for name, own in p.sheets.items()}
+    first = planned.SHEETS if report.analysis_plan else {}
+    return (
+        first
+        | COLUMNS
+        | arms
+        | {name: own for p in used_in(report) for name, own in p.sheets.items()}
+    )
 
 
 def tidy(report: Results) -> pd.DataFrame:

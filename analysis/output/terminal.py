@@ -4,6 +4,7 @@ import textwrap
 
 from rich.cells import cell_len
 
+from analysis.analysis_plan import output as planned
 from analysis.errors import first_few
 from analysis.output import layout, prose
 from analysis.output.table import Table
@@ -16,7 +17,15 @@ _LAYOUTS = ((False, True), (True, True), (True, False))
 
 def render_text(report: Results, width: int = 80) -> str:
     finding = prose.finding(report)
-    opening = [prose.REHEARSAL] * report.rehearsal + [finding.headline, *finding.remarks]
+    lead, opening = [], [prose.REHEARSAL] * report.rehearsal
+    if plan := report.analysis_plan:
+        lead = [
+            _paragraphs(opening + planned.opening(plan), width),
+            render_table(planned.table(plan), width),
+            _paragraphs([planned.CHANGES, *(f"- {line}" for line in planned.changes(plan))], width),
+        ]
+        opening = [planned.EXPLORATORY]
+    opening += [finding.headline, *finding.remarks]
     closing = [
         f"Left out: {count(e.forecasts, 'forecast')}, {e.reason}." for e in report.exclusions
     ]
@@ -24,7 +33,7 @@ def render_text(report: Results, width: int = 80) -> str:
         closing.append(f"Out of line: {first_few(outliers, 20)}")
     closing.append("Brackets hold 95% intervals. --json and --out DIR give every result.")
     body = [_table(table, width) for table in layout.tables(report) if table.place == "summary"]
-    return "\n\n".join([_paragraphs(opening, width), *body, _paragraphs(closing, width)])
+    return "\n\n".join([*lead, _paragraphs(opening, width), *body, _paragraphs(closing, width)])
 
 
 def render_table(table: Table, width: int) -> str:

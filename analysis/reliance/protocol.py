@@ -1,8 +1,13 @@
 """The `reliance` protocol. `correct` and `confidence` are those of the final answer."""
 
+import pandas as pd
+
+from analysis.options import Options
 from analysis.protocol import Protocol
 from analysis.reliance import columns, prose, sections, study
+from analysis.reliance.measures import MEASURES
 from analysis.results import Terms
+from analysis.stats.estimates import Result
 
 
 class RelianceProtocol(Protocol):
@@ -15,3 +20,7 @@ class RelianceProtocol(Protocol):
     methods = staticmethod(prose.methods)
     sections = staticmethod(sections.sections)
     columns = columns.COLUMNS
+    measures = MEASURES
+
+    def measure(self, key: str, rows: pd.DataFrame, options: Options) -> Result:
+        return study.rates(rows).get(key) or super().measure(key, rows, options)

@@ -91,8 +91,11 @@ class Group:
             decision=decision(forecasts, self.options.cost),
             reliability=_reliability(answered, self.options),
             histogram=_histogram(answered),
-            flags=_flags(forecasts, answered, sampled_readers),
+            flags=self.flags(sampled_readers=sampled_readers),
         )
+
+    def flags(self, *, sampled_readers: bool) -> list[str]:
+        return _flags(self.forecasts, self.answered, sampled_readers)
 
 
 def _reliability(answered: Forecasts, options: Options) -> list[Bin]:

@@ -25,6 +25,7 @@ def create(
     file: Annotated[Path, typer.Argument(help="A study file (YAML).")], open_it: OpenFlag = False
 ) -> None:
     """Create a study and its first batch, and print the readers' link."""
+    from server.analysis_plan.service import freeze
     from server.assembly import open_database
     from server.batches.sources import add_batch, load_material
     from server.core.settings import load_settings
@@ -39,6 +40,10 @@ def create(
         study = create_study(session, stated.name, stated.design())
         batch = add_batch(session, study, material, open_it=open_it)
         record(session, COMMAND_LINE, f"Created the study; batch 1 is {batch.state}", study.id)
+        if stated.analysis_plan:
+            done = freeze(session, study, stated.analysis_plan, COMMAND_LINE)
+            command = f"hedgerow study analysis-plan {shlex.quote(study.name)}"
+            print(f"{done}. Print it with: {command}", file=sys.stderr)
     _advise(batch, material, stated, open_it)
     print(f"Reader link: {database.settings.base_url}{study.path}")
 
@@ -68,6 +73,26 @@ def status(
     with database.read() as session:
         found = study_status(session, get_study_by_name(session, name), database.settings.base_url)
     print(found.model_dump_json(indent=2) if as_json else status_text(found))
+
+
+@study_app.command()
+def analysis_plan(
+    name: StudyName,
+    version: Annotated[int | None, typer.Option(min=1, help="By default, the latest.")] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print every version and later change.")
+    ] = False,
+) -> None:
+    """Print the text of a study's frozen analysis plan, for a registry."""
+    from server.analysis_plan.history import record_json
+    from server.analysis_plan.service import get_text
+    from server.assembly import open_database
+    from server.studies.service import get_study_by_name
+
+    with open_database().read() as session:
+        study = get_study_by_name(session, name)
+        text = record_json(session, study) if as_json else get_text(session, study, version).text
+    sys.stdout.buffer.write(text.encode())  # the very bytes that were hashed
 
 
 @app.command()

@@ -10,6 +10,7 @@ from pipeline.catalog.fitted import fitted_names
 from pipeline.catalog.models import load_catalog
 from pipeline.policies.specs import OFFLINE
 from pipeline.readers.reading import LOCAL
+from server.analysis_plan.service import latest_plan
 from server.batches.sources import check_models
 from server.console import deletion
 from server.console.redesign import pay_is_fixed, save_design
@@ -109,7 +110,9 @@ def get_design(access: Managing, version: RowIdField | None = None) -> Design:
 @api.get("/{study_id}/study.yaml", response_class=Response)
 def get_study_file(access: Managing, version: RowIdField | None = None) -> Response:
     """The design as a file for `hedgerow study create`."""
-    text = study_yaml(access.study_name, get_design(access, version))
+    with access.read() as (session, study):
+        plan = latest_plan(session, study)
+    text = study_yaml(access.study_name, get_design(access, version), plan)
     return download(text.encode(), "study.yaml", "application/yaml")
 
 

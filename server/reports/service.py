@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from analysis.analysis_plan.record import Record
+from server.analysis_plan.history import get_record
 from server.core.columns import now
 from server.core.database import Database
 from server.core.errors import ConflictError
@@ -147,6 +149,7 @@ class _Analysis(NamedTuple):
     more: "list[Table]"
     sources: Sources
     leaves_out: bool
+    record: Record | None  # of its analysis plan
 
 
 def _analyze(settings: Settings, study_id: int, include_excluded: bool) -> _Analysis:
@@ -155,7 +158,7 @@ def _analyze(settings: Settings, study_id: int, include_excluded: bool) -> _Anal
     database = Database(settings)
     with database.read() as session:
         study, sources = get_study(session, study_id), _sources(session, study_id)
-        table = forecast_table(session, study)
+        table, record = forecast_table(session, study), get_record(session, study)
     # These always apply the exclusions.
     more = (
         [] if include_excluded else protocol_of(study.design).report_tables(database, study, table)
@@ -164,8 +167,9 @@ def _analyze(settings: Settings, study_id: int, include_excluded: bool) -> _Anal
     title = study.name + (", with nothing left out" if include_excluded else "")
     assisted = study.design.human_share < 1
     chosen = report.Settings(include_excluded=include_excluded, assisted=assisted)
+    found = report.analyze(table, chosen, record)
     leaves_out = bool((table["excluded"] != "").any() or table["surplus"].any())
-    return _Analysis(report.analyze(table, chosen), title, more, sources, leaves_out)
+    return _Analysis(found, title, more, sources, leaves_out or bool(found.with_excluded), record)
 
 
 def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredReport:
@@ -179,6 +183,9 @@ def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredR
         ("Report (JSON)", f"{here}/report.json{query}"),
         *((label, f"{here}/{name}{query}") for name, (label, _) in DOWNLOADS.items()),
     ]
+    if planned := found.report.analysis_plan:
+        number = planned.primary.version.number
+        links.append(("Analysis plan", f"{here}/analysis-plan.txt?version={number}"))
     if include_excluded:
         links.append(("Apply the exclusions", f"{here}/report"))
     elif found.leaves_out:
@@ -205,6 +212,10 @@ def _make_download(settings: Settings, study_id: int, name: str, include_exclude
         if part == folder:
             with (folder / "forecasts.csv").open("w", encoding="utf-8-sig", newline="") as file:
                 file.writelines(export_lines(settings, study_id))
+            if found.record:
+                (folder / "analysis-plan.json").write_bytes(found.record.to_json().encode())
+                for number, text in enumerate(found.record.texts, 1):
+                    (folder / f"analysis-plan-{number}.txt").write_bytes(text.encode())
         return Path(shutil.make_archive(f"{temporary}/archive", "zip", part)).read_bytes()
 
 

@@ -24,6 +24,7 @@ from pipeline.catalog.fitted import fitted_names, load_fitting
 from pipeline.catalog.models import load_catalog
 from pipeline.policies.specs import OFFLINE
 from pipeline.readers.fitted.reader import fingerprint
+from server.analysis_plan.export import with_failed_checks
 from server.core.database import Database, database_of
 from server.core.settings import Settings
 from server.grading.service import (
@@ -106,7 +107,7 @@ def _number_text(number: float | None) -> str:
 
 def _table(session: Session, study: Study) -> tuple[list[str], Iterator[Row[*tuple[Any, ...]]]]:
     """The columns, and the rows, which are read a little at a time."""
-    forecasts = with_finished(_forecasts(session, study))
+    forecasts = with_failed_checks(session, study, with_finished(_forecasts(session, study)))
     parts = protocol_of(study.design).export(study, forecasts)
     parts.append(_unreadable(study, parts[-1], forecasts.selected_columns.reader_order))
     parts.append(left_without_a_forecast(parts[-1], *reported_readers(session, study)))

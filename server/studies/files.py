@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from analysis.analysis_plan.settings import AnalysisPlan
 from analysis.errors import InputError
 from pipeline.core.yaml_files import read_yaml, yaml_text
 from server.core.fields import Line, Section, describe_problem
@@ -36,6 +37,7 @@ class Source(Section):
 
 class StudyFile(Design, Source):
     name: Line
+    analysis_plan: AnalysisPlan | None = None
 
     def design(self) -> Design:
         return Design(**{key: getattr(self, key) for key in Design.model_fields})
@@ -64,8 +66,10 @@ def _suggestion(problem: Any) -> str:
     return f"; did you mean '{near[0]}'?" if near else ""
 
 
-def study_yaml(name: str, design: Design) -> str:
+def study_yaml(name: str, design: Design, plan: AnalysisPlan | None = None) -> str:
     """A file that `read_study_file` reads back, with the study's paragraphs beside it."""
     content = {"name": name, "paragraphs": "paragraphs.jsonl"}
     content |= design.model_dump(mode="json", exclude_none=True)
+    if plan:
+        content |= {"analysis_plan": plan.model_dump(mode="json", exclude_none=True)}
     return yaml_text(content)

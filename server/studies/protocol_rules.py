@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from analysis.analysis_plan.measures import COMMON, Measure
 from pipeline.core.yaml_files import read_yaml
 from server.core.fields import Section
 
@@ -25,6 +26,12 @@ class ProtocolRules:
     """The keys that it takes under `protocol_options`."""
     readers_answer: ClassVar[bool] = True
     """Whether a forecast's answer is of the reader's own choosing."""
+    task: ClassVar[str] = ""
+    """What a reader does, in a sentence or two, for the text of an analysis plan."""
+    measures: ClassVar[Mapping[str, Measure]] = COMMON
+    """What an analysis plan may test: the `measures` of its counterpart in `analysis`."""
+    factors: ClassVar[tuple[str, ...]] = ()
+    """What it may compare besides policies. Each is a key of provenance and an exported column."""
 
     @cached_property
     def folder(self) -> Path:

@@ -182,7 +182,7 @@ def test_every_page_shows_every_state_of_job_and_submission(database, prolific):
             )
         )
     paths = {r.path for router in STAFF_PAGES for r in router.routes if r.methods == {"GET"}}
-    heavy = r"\.|report|plan|hedges|\{(?!study_id|reader_id)"
+    heavy = r"\.|report|/plan|hedges|\{(?!study_id|reader_id)"
     pages = [re.sub(r"\{\w+\}", "1", path) for path in paths if not re.search(heavy, path)]
     assert {"/studies/1", "/studies/1/pay", "/studies/1/recruit"} <= set(pages)
     for path in pages:

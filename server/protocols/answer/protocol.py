@@ -34,6 +34,10 @@ ANSWERS_SHOWN = 5
 
 
 class Answer(Protocol):
+    task = (
+        "A reader sees a model's paragraph and a question, and gives an answer and the chance that "
+        "it is right."
+    )
     tabs: ClassVar = {"hedges": "Hedges"}
 
     def faults(self, paragraph: Paragraph) -> Iterator[str]:

@@ -70,6 +70,10 @@ class Claims(Protocol):
         "human_share": 1,
     }
     readers_answer = False
+    task = (
+        "A reader sees a model's biography of a person, and gives the chance that it conveys for "
+        "each of its claims. Each such chance is a forecast, and each biography a question."
+    )
     made_by = "hedgerow biographies"
     graded = False
     answer_heading = "Chances"

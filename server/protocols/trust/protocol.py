@@ -7,6 +7,7 @@ from sqlalchemy import Select, case, func, literal, select
 from sqlalchemy.orm import Session, aliased
 
 from analysis.matching import Match, match_answer
+from analysis.trust.measures import MEASURES
 from pipeline.paragraphs import Paragraph
 from pipeline.policies.specs import OFFLINE
 from pipeline.questions.question import MAX_LABEL
@@ -51,6 +52,12 @@ class Trust(Protocol):
     defaults: ClassVar = {"tasks_per_reader": 40}
     fixed: ClassVar = {"own_knowledge": False, "self_grading": False, "grader": OFFLINE}
     readers_answer = False
+    task = (
+        "A reader sees a question with a model's answer and its explanation, and gives the chance "
+        "that the answer is right. Where there are options, they then choose one themselves."
+    )
+    measures = MEASURES
+    factors = ("certainty", "length", "style")
     made_by = "hedgerow explain"
     answer_heading = "The model's answer"
     tabs: ClassVar = {"thresholds": "Thresholds"}
