@@ -20,7 +20,9 @@ PHONE = {"width": 360, "height": 740}
 
 
 def find_chromium(playwright):
-    names = [os.environ.get("HEDGEROW_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    """The headless shell comes first: it is the same engine, for half the work."""
+    chosen = os.environ.get("HEDGEROW_CHROMIUM", "chromium-headless-shell")
+    names = [chosen, "chromium", "chromium-browser", "google-chrome"]
     found = (shutil.which(name) for name in [*names, playwright.chromium.executable_path])
     return next(filter(None, found), None)
 
@@ -88,6 +90,7 @@ def inspect(pytestconfig):
     axe, folder = Axe(), pytestconfig.getoption("--screenshots")
 
     def check(page, name):
+        own_size = page.viewport_size
         for look, size, scheme in (("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")):
             page.set_viewport_size(size)
             page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
@@ -96,5 +99,6 @@ def inspect(pytestconfig):
             results = axe.run(page)
             assert results.violations_count == 0, f"{name}, {look}: {results.generate_report()}"
             assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], name
+        page.set_viewport_size(own_size or DESKTOP)
 
     return check
