@@ -3,6 +3,7 @@
 
 const DOUBLE_PRESS_MS = 600;
 const GLANCE_MS = 300;
+const LONGEST_COVER_MS = 1500;
 const SLOWEST_LOAD_MS = 30_000;
 const DRAG_PX = 12;
 const LINE_PX = 40;
@@ -44,6 +45,8 @@ function coverLastPress() {
   }
   addEventListener("DOMContentLoaded", () => {
     liftIn(Math.max(GLANCE_MS, press.time + DOUBLE_PRESS_MS - Date.now()));
+    // Each tap on it keeps it longer, which must not shut out someone who keeps trying.
+    setTimeout(() => cover.remove(), LONGEST_COVER_MS);
   });
   cover.addEventListener("pointerdown", () => liftIn(DOUBLE_PRESS_MS));
   cover.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus

@@ -99,6 +99,21 @@ def test_a_double_tap_answers_one_task_and_a_later_tap_the_next(database, new_pa
     assert site.table()["answer"].tolist() == ["", "Lisbon", ""]
 
 
+def test_someone_who_keeps_tapping_is_held_up_only_for_a_moment(database, new_page):
+    site = Site(database, paragraphs(3, 1))
+    page = at_first_task(with_time_stopped(new_page(**PHONE | {"viewport": None})), site)
+    finger, no_answer = Finger(page), spot(page.get_by_role("button", name="gives no answer"))
+    with page.expect_navigation():
+        finger.trace(no_answer)
+    for _ in range(3):
+        page.clock.run_for(400)
+        finger.trace(no_answer)
+    assert len(site.table()) == 1
+    page.clock.run_for(400)
+    finger.trace(no_answer)
+    heading(page).to_have_text("Task 3 of 3")
+
+
 def test_a_double_click_uses_one_try_at_the_qualification(database, new_page):
     site = Site(database, paragraphs(1), quality={"qualification": True})
     page = at_first_task(with_time_stopped(new_page()), site)
