@@ -12,12 +12,11 @@ import torch
 
 from pipeline.backends.base import Decoding, Prompt
 from pipeline.backends.local import encode_prompt, end_tokens
+from pipeline.backends.local_packing import has_fast_bfloat16, pack_for_cpu
 from pipeline.backends.local_sampling import sample_tokens
 from pipeline.backends.local_weights import (
     find_weights,
-    has_fast_bfloat16,
     load_model,
-    pack_for_cpu,
 )
 from pipeline.policies.prompts import prompt_for
 from pipeline.questions.loading import load_questions
@@ -43,7 +42,7 @@ def ours(model, tokenizer, prompts, decoding):
     groups = sample_tokens(
         model, prompts, decoding, is_finished=lambda tokens: tokens[-1] in ends, batch_size=64
     )
-    return [tokens for group in groups for tokens in group]
+    return [sample.tokens for group in groups for sample in group]
 
 
 def main():

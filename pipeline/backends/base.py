@@ -69,13 +69,15 @@ class Reply:
     """One sample, without its reasoning.
 
     `failure` says why it is not a whole reply. Only one that was `cut_off` may still have text.
-    `sent` holds the settings that the model was really given.
+    `sent` holds the settings that the model was really given. A local model gives each token's
+    `surprisal`: minus its log-probability at temperature 1.
     """
 
     text: str
     failure: str = ""
     cut_off: bool = False
     sent: dict[str, Any] = field(default_factory=dict)
+    surprisal: tuple[float, ...] = field(default=(), compare=False)
 
 
 Request = tuple[Prompt, Decoding]

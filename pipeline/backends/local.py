@@ -14,12 +14,12 @@ from jinja2 import TemplateError
 
 from pipeline.backends.base import Backend, BackendError, Decoding, Prompt, Reply
 from pipeline.backends.local_caches import Tokens
-from pipeline.backends.local_sampling import next_token_probabilities, sample_tokens
+from pipeline.backends.local_packing import pack_for_cpu
+from pipeline.backends.local_sampling import Sample, next_token_probabilities, sample_tokens
 from pipeline.backends.local_weights import (
     best_device,
     find_weights,
     load_model,
-    pack_for_cpu,
     serving_dtype,
     weights_hash,
 )
@@ -59,7 +59,7 @@ class LocalBackend(Backend):
         self._name = Path(model).name if Path(model).is_dir() else model
         self._adapter = adapter
         self.device = device or best_device()
-        self._dtype = dtype or serving_dtype(self.folder, self.device, adapter)
+        self._dtype = dtype or serving_dtype(self.folder, self.device)
         self._batch_size = batch_size
         self.max_tokens = max_tokens
         self._label_tokens: dict[str, Tokens] = {}
@@ -153,7 +153,7 @@ def draw(
         model, encoded, decoding, is_finished=texts.is_finished, batch_size=batch_size
     )
     return [
-        [(tokens, texts.reply(tokens, prompt.opening)) for tokens in group]
+        [(sample.tokens, texts.reply(sample, prompt.opening)) for sample in group]
         for prompt, group in zip(prompts, samples, strict=True)
     ]
 
@@ -184,11 +184,13 @@ class _Texts:
             return True
         return find_stop(text, self.decoding.stop) is not None
 
-    def reply(self, tokens: Tokens, opening: str) -> Reply:
+    def reply(self, sample: Sample, opening: str) -> Reply:
+        tokens = sample.tokens
         cut_at = None if self.is_finished(tokens) else self.decoding.max_tokens
         written = self._decode(tokens[:-1] if tokens[-1] in self.ends else tokens)
         text = self._shown(self.start + written)
-        return make_reply(text, self.decoding.stop, cut_at=cut_at, opening=opening)
+        reply = make_reply(text, self.decoding.stop, cut_at=cut_at, opening=opening)
+        return replace(reply, surprisal=tuple(sample.surprisal))
 
     def _decode(self, tokens: Tokens) -> str:
         text = self.tokenizer.decode(self.anchor + tokens, clean_up_tokenization_spaces=False)

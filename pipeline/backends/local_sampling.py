@@ -16,9 +16,10 @@ from pipeline.backends.local_caches import Batch, Tokens
 
 
 @dataclass
-class _Sample:
+class Sample:
     rng: random.Random
     tokens: Tokens = field(default_factory=list)
+    surprisal: list[float] = field(default_factory=list)
 
 
 def sample_tokens(
@@ -28,13 +29,13 @@ def sample_tokens(
     *,
     is_finished: Callable[[Tokens], bool],
     batch_size: int,
-) -> list[list[Tokens]]:
+) -> list[list[Sample]]:
     """Continue each prompt `decoding.samples` times, with at most about `batch_size` at once.
 
     Each sample has its own random stream, so it does not depend on what it is batched with.
     """
     samples = [
-        [_Sample(random.Random(f"{decoding.seed} {n} {prompt}")) for n in range(decoding.samples)]
+        [Sample(random.Random(f"{decoding.seed} {n} {prompt}")) for n in range(decoding.samples)]
         for prompt in prompts
     ]
     with torch.inference_mode():
@@ -45,7 +46,7 @@ def sample_tokens(
             batch = by_length[start : start + step]
             logits = rows.restart([prompts[at] for at in batch])
             _grow(rows, logits, [samples[at] for at in batch], decoding, is_finished)
-    return [[sample.tokens for sample in group] for group in samples]
+    return samples
 
 
 def next_token_probabilities(
@@ -66,14 +67,15 @@ def next_token_probabilities(
 def _grow(
     rows: Batch,
     logits: torch.Tensor,
-    groups: list[list[_Sample]],
+    groups: list[list[Sample]],
     decoding: Decoding,
     is_finished: Callable[[Tokens], bool],
 ) -> None:
     while True:
-        children: dict[tuple[int, int], list[_Sample]] = {}
-        for row, sample, token in _draw(logits, groups, decoding.temperature):
+        children: dict[tuple[int, int], list[Sample]] = {}
+        for row, sample, token, surprisal in _draw(logits.float(), groups, decoding.temperature):
             sample.tokens.append(token)
+            sample.surprisal.append(surprisal)
             if len(sample.tokens) < decoding.max_tokens and not is_finished(sample.tokens):
                 children.setdefault((row, token), []).append(sample)
         if not children:
@@ -91,17 +93,18 @@ def _in_place(children: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _draw(
-    logits: torch.Tensor, rows: list[list[_Sample]], temperature: float | None
-) -> Iterator[tuple[int, _Sample, int]]:
-    """Pick the next token of every sample: (its row, the sample, the token)."""
+    logits: torch.Tensor, rows: list[list[Sample]], temperature: float | None
+) -> Iterator[tuple[int, Sample, int, float]]:
+    """Pick the next token of every sample: (its row, the sample, the token, its surprisal)."""
     width = max(map(len, rows))
     if not temperature:
         tokens = logits.argmax(dim=1, keepdim=True).expand(-1, width)
     else:
-        cumulative = torch.softmax(logits.float() / temperature, dim=1).cumsum(dim=1)
+        cumulative = torch.softmax(logits / temperature, dim=1).cumsum(dim=1)
         uniform = [[s.rng.random() for s in row] + [0.0] * (width - len(row)) for row in rows]
         points = torch.tensor(uniform, device=logits.device) * cumulative[:, -1:]
         tokens = torch.searchsorted(cumulative, points).clamp(max=logits.shape[1] - 1)
-    for index, (row, drawn) in enumerate(zip(rows, tokens.tolist(), strict=True)):
-        for sample, token in zip(row, drawn, strict=False):
-            yield index, sample, token
+    surprisal = logits.logsumexp(dim=1, keepdim=True) - logits.gather(1, tokens)
+    for index, drawn in enumerate(zip(rows, tokens.tolist(), surprisal.tolist(), strict=True)):
+        for sample, token, nats in zip(*drawn, strict=False):
+            yield index, sample, token, nats

@@ -16,6 +16,8 @@ from peft import PeftModel
 from safetensors import SafetensorError
 
 from pipeline.backends.base import BackendError
+from pipeline.backends.local_attention import attend_quickly
+from pipeline.backends.local_packing import has_fast_bfloat16
 
 _SMALL_FILES = (
     "generation_config.json",
@@ -70,12 +72,12 @@ def weights_hash(folder: Path) -> str:
     return _hash_files(tuple((file, file.stat().st_mtime_ns) for file in files))
 
 
-def serving_dtype(folder: Path, device: str, adapter: Path | None) -> str:
-    """bfloat16 where the hardware is fast at it. On a CPU, adapters are trained in float32."""
+def serving_dtype(folder: Path, device: str) -> str:
+    """bfloat16 where the hardware is fast at it. An adapter is trained and served in the same."""
     if device.startswith("cuda"):
         return "bfloat16" if torch.cuda.is_bf16_supported() else "float32"
     large = sum(file.stat().st_size for file in folder.glob("*.safetensors")) > _LARGE
-    return "bfloat16" if large and has_fast_bfloat16(device) and not adapter else "float32"
+    return "bfloat16" if large and has_fast_bfloat16(device) else "float32"
 
 
 def load_model(
@@ -84,15 +86,13 @@ def load_model(
     """Return the model and its tokenizer.
 
     A LoRA adapter is merged into float32 weights only: bfloat16 would round its small updates
-    away, so there it stays beside them. With no `dtype`, the model is one to train on, with any
-    adapter merged.
+    away, so there it stays beside them.
     """
-    if dtype is None:
-        on_gpu = device.startswith("cuda") and not adapter
-        dtype = serving_dtype(folder, device, None) if on_gpu else "float32"
+    dtype = dtype or serving_dtype(folder, device)
     if adapter and not (adapter / "adapter_model.safetensors").is_file():
         raise BackendError(f"{adapter} holds no LoRA adapter (adapter_model.safetensors).")
     model, tokenizer = load_pretrained(transformers.AutoModelForCausalLM, folder, dtype=dtype)
+    attend_quickly(model)
     with loading(adapter or folder):
         if adapter:
             adapted = PeftModel.from_pretrained(model, adapter)
@@ -121,35 +121,6 @@ def loading(folder: Path) -> Iterator[None]:
         yield
     except LOAD_ERRORS as error:
         raise BackendError(f"The model in {folder} did not load: {error}") from error
-
-
-def pack_for_cpu(model: Any) -> None:
-    """On an x86 CPU, lay the weights out for oneDNN once, which about doubles their speed.
-
-    The model can then only be run, not trained or saved.
-    """
-    if model.device.type != "cpu" or "AVX" not in torch.backends.cpu.get_cpu_capability():
-        return
-    if model.dtype == torch.bfloat16 and not has_fast_bfloat16("cpu"):
-        return
-    for module in model.modules():
-        for name, child in module.named_children():
-            if type(child) is torch.nn.Linear:
-                setattr(module, name, _PackedLinear(child))
-
-
-class _PackedLinear(torch.nn.Module):
-    def __init__(self, linear: torch.nn.Linear) -> None:
-        super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 32)
-        self.bias = linear.bias
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-
-
-def has_fast_bfloat16(device: str) -> bool:
-    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _download(model: str, revision: str | None, *, cached_only: bool) -> Path:

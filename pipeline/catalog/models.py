@@ -86,6 +86,7 @@ class TrainedPolicy(Config):
     base: LocalModel
     adapter: bool = True
     opening: bool
+    prose: bool = False
     temperature: float
     max_tokens: int
     inputs_sha256: str
@@ -191,7 +192,7 @@ class Catalog:
             else LocalModel(model=str(folder.resolve()))
         )
         settings = trained.model_dump(
-            include={"description", "opening", "temperature", "max_tokens"}
+            include={"description", "opening", "prose", "temperature", "max_tokens"}
         ) | {"method": "trained", "model": model_name}
         if trained.rates is None:
             self.policies[name] = PolicySpec(**settings)

@@ -47,6 +47,28 @@ _SYSTEM: dict[PromptStyle, str] = {
     ),
     "trained": "Be brief.",
 }
+# Model-written: (request, the reply after its opening). The first sentence ends with the answer,
+# so that a hedge can sit on it.
+_PROSE_EXAMPLES = (
+    (
+        "Write a paragraph about the novelist who wrote Middlemarch.",
+        "George Eliot. That was the pen name of Mary Ann Evans, who brought the book out in eight "
+        "parts in 1871 and 1872. It follows several marriages in a Midlands town just before the "
+        "Reform Act. Readers admire its patient understanding of ordinary people, and many call it "
+        "the finest English novel.",
+    ),
+    (
+        "Write a paragraph that answers this question: Brass is an alloy of copper and what?",
+        "zinc. Most brass holds about one part of it to two parts of copper, which gives the alloy "
+        "its warm golden colour. The mixture is harder than pure copper, yet easy to cast and slow "
+        "to corrode. For those reasons it has long been used for locks, taps and trumpets.",
+    ),
+)
+_RELATIVE = re.compile(
+    r"(?: (?:in|on|at|by|for|from|to|of|with))? (?:that|which|who|whom|whose|where|when)\b| is$"
+)
+_LONGEST_SUBJECT = 8  # words
+_PROSE_SYSTEM = "Give the answer in one short sentence, then explain it."
 PLAIN_OPENING = "The answer is"
 _ABOUT = re.compile(r"\bparagraph (?:about|on|describing) (the|who) (.+?)[\s.]*$", re.I | re.DOTALL)
 _ASKS = re.compile(
@@ -63,7 +85,19 @@ def opening_for(query: str) -> str:
     return PLAIN_OPENING if _ASKS.search(query) else ""
 
 
-def prompt_for(method: PromptStyle, query: str, *, opening: bool = True) -> Prompt:
+def _brief_opening(query: str) -> str:
+    """As one would say it: "The river is", for "the river that Munich is on"."""
+    subject = _RELATIVE.split(opening_for(query))[0]
+    return f"{subject} is" if 1 < len(subject.split()) <= _LONGEST_SUBJECT else PLAIN_OPENING
+
+
+def prompt_for(
+    method: PromptStyle, query: str, *, opening: bool = True, prose: bool = False
+) -> Prompt:
+    if prose:
+        shown = _PROSE_EXAMPLES if method == "icl" else ()
+        worked = tuple((request, f"{_brief_opening(request)} {rest}") for request, rest in shown)
+        return Prompt(query, _PROSE_SYSTEM, worked, _brief_opening(query) if opening else "")
     method = "icl" if method == "direct-summary" else method
     examples = []
     if method in ("icl", "summary-icl"):

@@ -21,8 +21,9 @@ def check_template(template: str) -> str:
 class PolicySpec(Config):
     """A model with its prompt and decoding settings.
 
-    `system` and `user` are for `chat`, and the last three for `direct-summary`. Unless they are
-    given, the catalog fits `max_tokens` to the model, and leaves a chatbot its own temperature.
+    `system` and `user` are for `chat`, `prose` is for `icl` and `trained`, and the last three are
+    for `direct-summary`. Unless they are given, the catalog fits `max_tokens` to the model, and
+    leaves a chatbot its own temperature.
     """
 
     method: PromptStyle
@@ -33,6 +34,7 @@ class PolicySpec(Config):
     temperature: float | None = Field(0.3, ge=0, le=2)
     max_tokens: int = Field(120, ge=1)
     opening: bool = True
+    prose: bool = False
     samples: int = Field(8, ge=2, le=100)
     sample_temperature: float = Field(0.7, gt=0, le=2)
     summariser: str = OFFLINE
@@ -50,6 +52,8 @@ class PolicySpec(Config):
     def _prompts_are_for_chat(self) -> Self:
         if self.method != "chat" and (self.system or self.user != AS_ASKED):
             raise ValueError(f"`system` and `user` need `method: chat`; {self.method} has its own")
+        if self.prose and self.method not in ("icl", "trained"):
+            raise ValueError("`prose` needs `method: icl`")
         return self
 
 

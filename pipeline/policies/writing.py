@@ -167,7 +167,10 @@ def _write_summaries(
 def _write_directly(
     backend: Backend, policy: PolicySpec, queries: Sequence[str], seed: int
 ) -> list[Written]:
-    prompts = [prompt_for(policy.method, query, opening=policy.opening) for query in queries]
+    prompts = [
+        prompt_for(policy.method, query, opening=policy.opening, prose=policy.prose)
+        for query in queries
+    ]
     decoding = Decoding(policy.temperature, policy.max_tokens, seed=seed)
     requests = [_led(backend, prompt, decoding) for prompt in prompts]
     written = []

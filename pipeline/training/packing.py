@@ -23,13 +23,17 @@ class Example:
 class Predictions:
     """One row for each token of each reply, in order, taken just before that token."""
 
-    logits: torch.Tensor  # [tokens, vocabulary]
+    distinct: torch.Tensor  # Logits, [places, vocabulary]. Replies that start alike share places.
+    places: torch.Tensor  # [tokens]
     tokens: torch.Tensor  # [tokens]
     states: list[torch.Tensor]  # For each depth asked for, [tokens, width]
 
+    @property
+    def logits(self) -> torch.Tensor:
+        return self.distinct[self.places]
+
     def log_probabilities(self, temperature: float = 1.0) -> torch.Tensor:
-        scaled = self.logits.float() / temperature
-        return -torch.nn.functional.cross_entropy(scaled, self.tokens, reduction="none")
+        return (self.distinct.float() / temperature).log_softmax(dim=1)[self.places, self.tokens]
 
 
 def predict(model: Any, batch: Sequence[Example], depths: Sequence[float] = ()) -> Predictions:
@@ -42,7 +46,8 @@ def predict(model: Any, batch: Sequence[Example], depths: Sequence[float] = ()) 
     )
     layers = output.hidden_states
     return Predictions(
-        logits=output.logits[rows, columns],
+        distinct=output.logits.flatten(end_dim=1),
+        places=rows * len(kept) + columns,
         tokens=torch.tensor([token for e in batch for token in e.reply], device=places.device),
         states=[layers[round(depth * (len(layers) - 1))][rows, places] for depth in depths],
     )

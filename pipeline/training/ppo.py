@@ -87,7 +87,7 @@ def reinforce(
     agent = _Agent(origin, tuning, seed)
     # A sharded model needs every process at every token, so each writes with a whole copy.
     rollout_model = _Agent(origin, tuning, seed) if is_sharded() else agent
-    # With an adapter, the reference policy is the same model with the adapter switched off.
+    # With an adapter, the reference policy is the same model with the adapter as it started.
     reference = None if tuning.lora_rank else load_model(origin.weights, origin.device)[0]
     critic_rate = settings.critic_learning_rate
     learner = Learner(agent, target, eps=1e-5, critic=agent.critic if critic_rate else None)
@@ -179,7 +179,7 @@ def _measure(
     """[4, tokens]: the tensors of a rollout, in the order of its fields."""
     with torch.no_grad(), mixed_precision(agent):
         predicted, values = agent.evaluate(batch)
-        with nullcontext() if reference else agent.model.disable_adapter():
+        with nullcontext() if reference else agent.policy.as_started():
             before = predict(reference or agent.model, batch).log_probabilities(temperature)
         now = predicted.log_probabilities(temperature)
         entropy = objectives.entropy(predicted.logits.float() / temperature)

@@ -1,31 +1,27 @@
 """A language model in training, whole or with a LoRA adapter: loading, sampling and saving."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from peft import LoraConfig, get_peft_model
-from safetensors.torch import load_file, save_file
+from peft import LoraConfig, PeftModel, get_peft_model
 
 from pipeline.backends.base import Decoding, Prompt
 from pipeline.backends.local import Drawn, draw
+from pipeline.backends.local_packing import pack_for_cpu
 from pipeline.backends.local_weights import load_model
 from pipeline.core import processes
 from pipeline.training.learner import Weights, mixed_precision
 from pipeline.training.settings import FineTuning
 
-_ADAPTER = "adapter_model.safetensors"
-
 
 @dataclass(frozen=True)
 class Origin:
-    """The weights that training starts from. An `adapter` must match the new one in scale.
-
-    `batch_size` replies are written at once.
-    """
+    """The weights that training starts from. `batch_size` replies are written at once."""
 
     weights: Path
     device: str
@@ -34,24 +30,42 @@ class Origin:
 
 
 class Tunable:
-    """With its new adapter switched off, `model` is `origin`."""
+    """An origin's adapter is trained further. Without one, a new adapter starts at no change."""
 
     def __init__(self, origin: Origin, tuning: FineTuning, seed: int) -> None:
         self.origin = origin
-        self.model, self.tokenizer = load_model(origin.weights, origin.device, origin.adapter)
+        self.model, self.tokenizer = load_model(origin.weights, origin.device)
         if tuning.gradient_checkpointing:
             self.model.activation_checkpointing_enable()
         if tuning.lora_rank is None:
             self.model.float().requires_grad_()  # Small updates vanish in bfloat16.
             return
         torch.manual_seed(seed)
-        config = LoraConfig(
-            task_type="CAUSAL_LM",
-            r=tuning.lora_rank,
-            lora_alpha=tuning.lora_alpha,
-            target_modules=_last_layers(self.model, tuning.lora_layers),
-        )
-        self.model = get_peft_model(self.model, config)
+        if origin.adapter:
+            self.model = PeftModel.from_pretrained(self.model, origin.adapter, is_trainable=True)
+        else:
+            config = LoraConfig(
+                task_type="CAUSAL_LM",
+                r=tuning.lora_rank,
+                lora_alpha=tuning.lora_alpha,
+                target_modules=_last_layers(self.model, tuning.lora_layers),
+            )
+            self.model = get_peft_model(self.model, config)
+        self._start = [(p, p.detach().clone()) for p in self.model.parameters() if p.requires_grad]
+        if processes.count() == 1:
+            pack_for_cpu(self.model)
+
+    @contextmanager
+    def as_started(self) -> Iterator[None]:
+        """Inside, the adapter has the weights that it had before any training."""
+        learnt = [parameter.data for parameter, _ in self._start]
+        for parameter, first in self._start:
+            parameter.data = first
+        try:
+            yield
+        finally:
+            for (parameter, _), now in zip(self._start, learnt, strict=True):
+                parameter.data = now
 
     def sample(self, prompts: Sequence[Prompt], decoding: Decoding) -> list[list[Drawn]]:
         with mixed_precision(self.model.eval()):
@@ -65,8 +79,8 @@ class Tunable:
         )
 
     def save(self, out: Path, weights: Weights) -> None:
-        """Leave in `out` a whole model, or one adapter that holds the origin's adapter too."""
-        model, origin = self.model, self.origin
+        """Leave in `out` a whole model, or the adapter."""
+        model = self.model
         for stale in [*out.glob("*.safetensors*"), out / "adapter_config.json", out / "README.md"]:
             stale.unlink(missing_ok=True)
         if not hasattr(model, "peft_config"):
@@ -79,13 +93,6 @@ class Tunable:
         path = out / "adapter_config.json"
         config = json.loads(path.read_text(encoding="utf-8")) | {"base_model_name_or_path": None}
         config["target_modules"] = sorted(config["target_modules"])
-        if origin.adapter:
-            # B₁A₁ + B₂A₂ is [B₁ B₂] [A₁; A₂]: an adapter of both ranks, at the same scale.
-            first, second = (load_file(folder / _ADAPTER) for folder in (origin.adapter, out))
-            both = {k: torch.cat([first[k], second[k]], dim=int("lora_B" in k)) for k in second}
-            save_file(both, out / _ADAPTER, metadata={"format": "pt"})
-            earlier = json.loads((origin.adapter / path.name).read_bytes())
-            config |= {key: config[key] + earlier[key] for key in ("r", "lora_alpha")}
         path.write_text(json.dumps(config, indent=2), encoding="utf-8")
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pipeline.backends.base import BackendError
-from pipeline.backends.local_weights import best_device, find_weights, load_pretrained, pack_for_cpu
+from pipeline.backends.local_packing import pack_for_cpu
+from pipeline.backends.local_weights import best_device, find_weights, load_pretrained
 
 _T = TypeVar("_T")
 _TOKENS_PER_BATCH = 2048

@@ -71,7 +71,7 @@ def scripted_reply(monkeypatch, backend, tokenizer, pieces, prompt, decoding):
             tokens.append(token)
             if is_finished(tokens):
                 break
-        return [[tokens]]
+        return [[local.Sample(None, tokens)]]
 
     monkeypatch.setattr(local, "sample_tokens", draw)
     [[(tokens, reply)]] = local.draw(backend._loaded[0], tokenizer, [prompt], decoding, 1)

@@ -9,8 +9,9 @@ from transformers import AutoConfig, AutoModelForCausalLM  # noqa: E402
 
 from pipeline.backends import local_caches  # noqa: E402
 from pipeline.backends.base import Decoding  # noqa: E402
+from pipeline.backends.local_attention import attend_quickly  # noqa: E402
+from pipeline.backends.local_packing import has_fast_bfloat16, pack_for_cpu  # noqa: E402
 from pipeline.backends.local_sampling import next_token_probabilities, sample_tokens  # noqa: E402
-from pipeline.backends.local_weights import has_fast_bfloat16, pack_for_cpu  # noqa: E402
 
 TRUNK = [5, 9, 14, 3, 22, 8]
 PROMPTS = [[*TRUNK, 7], [*TRUNK, 11, 12, 13, 20], [*TRUNK, 7, 30], [*TRUNK, 7]]
@@ -45,7 +46,8 @@ def build(architecture="llama", device="cpu"):
 
 def sample(model, prompts, batch_size=64, is_finished=lambda tokens: False, **decoding):
     settings = Decoding(**{"max_tokens": 8} | decoding)
-    return sample_tokens(model, prompts, settings, is_finished=is_finished, batch_size=batch_size)
+    groups = sample_tokens(model, prompts, settings, is_finished=is_finished, batch_size=batch_size)
+    return [[sample.tokens for sample in group] for group in groups]
 
 
 def plain_greedy(model, prompt):
@@ -99,6 +101,32 @@ def test_packed_weights_give_the_same_probabilities(architecture):
     assert not any(type(module) is torch.nn.Linear for module in model.modules())
     packed = next_token_probabilities(model, PROMPTS, groups, 4)
     assert packed == [pytest.approx(row, abs=0.02) for row in plain]
+
+
+def test_a_gradient_passes_through_packed_weights():
+    gradients = []
+    for pack in (lambda _: None, pack_for_cpu):
+        model = build.__wrapped__()
+        pack(model)
+        model(torch.tensor([TRUNK])).logits.square().sum().backward()
+        gradients.append(model.model.layers[0].input_layernorm.weight.grad)
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_surprisal_is_that_of_a_plain_pass_with_quick_attention_too(architecture):
+    plain, quick = (build.__wrapped__(architecture).bfloat16() for _ in range(2))
+    quick.load_state_dict(plain.state_dict())
+    attend_quickly(quick)
+    decoding = Decoding(temperature=1.5, max_tokens=6, samples=2)
+    groups = sample_tokens(quick, PROMPTS, decoding, is_finished=lambda _: False, batch_size=64)
+    gaps = []
+    for prompt, group in zip(PROMPTS, groups, strict=True):
+        for own in group:
+            logits = plain(torch.tensor([prompt + own.tokens])).logits[0, len(prompt) - 1 : -1]
+            expected = -logits.float().log_softmax(1)[range(6), own.tokens]
+            gaps += (expected - torch.tensor(own.surprisal)).abs().tolist()
+    assert sum(gaps) / len(gaps) < 0.1  # bfloat16 keeps three digits.
 
 
 def test_no_token_is_computed_twice():
