@@ -119,7 +119,7 @@ def analyze(
         assisted=assisted,
     )
     record = read_record(analysis_plan) if analysis_plan else None
-    table = read_file(file, column, scale, skip_incomplete, sheet, by or ())
+    table = read_file(file, column, scale, skip_incomplete, sheet, by or (), protocol)
     report = reports.analyze(table, settings, record)
     if assisted:
         _insist_on_assistance(report, file)
@@ -140,6 +140,7 @@ def read_file(
     skip_incomplete: bool,
     sheet: str | None = None,
     by: Sequence[str] = (),
+    protocol: str | None = None,
 ) -> "pd.DataFrame":
     """Read a forecast table, and say on stderr what was assumed about it."""
     from analysis.forecast_table import read_forecasts
@@ -150,7 +151,13 @@ def read_file(
     log.setLevel(logging.INFO)
     try:
         return read_forecasts(
-            file, columns=columns, scale=ends, skip_incomplete=skip_incomplete, sheet=sheet, by=by
+            file,
+            columns=columns,
+            scale=ends,
+            skip_incomplete=skip_incomplete,
+            sheet=sheet,
+            by=by,
+            protocol=protocol,
         )
     finally:
         log.removeHandler(handler)

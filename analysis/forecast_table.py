@@ -58,6 +58,7 @@ def read_forecasts(
     skip_incomplete: bool = False,
     sheet: str | None = None,
     by: Sequence[str] = (),
+    protocol: str | None = None,
 ) -> pd.DataFrame:
     """Read and check a forecast table, or a results file or folder of Band et al.'s code.
 
@@ -65,7 +66,8 @@ def read_forecasts(
     `columns` maps our column names to the file's, or to paths such as `result.confidence`. `scale`
     is the confidence that means certainty, or a pair: those that mean no chance and certainty.
     `skip_incomplete` marks rows without a confidence or an outcome as excluded, not as errors.
-    `by` holds the columns that the report will be split by. What is assumed is logged.
+    `by` holds the columns that the report will be split by, and `protocol` replaces the
+    table's own column. What is assumed is logged.
     """
     if scale is not None:
         low, high = scale if isinstance(scale, Sequence) else (0, scale)
@@ -84,6 +86,8 @@ def read_forecasts(
         ours: theirs for ours, theirs in evals.usual_columns(table).items() if ours not in table
     }
     table = with_columns(table, usual | renames, source)
+    if protocol:
+        table["protocol"] = protocol
     table = surveys.with_previews_excluded(evals.with_epochs_apart(table))
     if "confidence" in table and "correct" in table:
         if table.empty:

@@ -119,11 +119,18 @@ def analyze(
 ) -> Report:
     """Report on a forecast table. The keywords are the command's options, such as `resamples`."""
     by = (by,) if isinstance(by, str) else tuple(by)
+    chosen = Settings(by=by, **settings)
     table = read_forecasts(
-        forecasts, columns=columns, scale=scale, sheet=sheet, skip_incomplete=skip_incomplete, by=by
+        forecasts,
+        columns=columns,
+        scale=scale,
+        sheet=sheet,
+        skip_incomplete=skip_incomplete,
+        by=by,
+        protocol=chosen.protocol,
     )
     record = read_record(Path(analysis_plan)) if analysis_plan else None
-    return analysis.report.analyze(table, Settings(by=by, **settings), record)
+    return analysis.report.analyze(table, chosen, record)
 
 
 def ece(

@@ -1,7 +1,9 @@
 """What a protocol decides. Each folder of `server.protocols` fulfils this."""
 
+import math
+import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
 
@@ -40,7 +42,12 @@ class Shown:
     question: str
     options: Sequence[str] = ()
     stage: str = ""
-    """Names a step that is locked before the forecast. Its form sends this back as `stage`."""
+    """Names a step that is locked before the forecast. Its form sends this back as `stage`.
+
+    The reply is judged like a forecast, and stored as a `SideAnswer` whose origin is this name.
+    """
+    earlier: Response | None = None
+    """The reader's own reply at such a step."""
 
 
 class Quota(NamedTuple):
@@ -48,6 +55,10 @@ class Quota(NamedTuple):
 
     items: Select[int]  # the ids of such items, in any study
     share: float
+
+    def of(self, tasks: int) -> int:
+        """Halves round up."""
+        return math.floor(round(self.share * tasks, 6) + 0.5)
 
 
 @dataclass(frozen=True)
@@ -87,6 +98,10 @@ class Protocol(ProtocolRules, ABC):
         """Add the rows that go with new items, which are keyed by id."""
         return
 
+    def align_drafts(self, session: Session, study: Study) -> None:
+        """Bring any items that it adds itself into line with a changed design, or a discard."""
+        return
+
     # A reader's task
 
     def quota(self, design: Design) -> Quota | None:
@@ -107,10 +122,6 @@ class Protocol(ProtocolRules, ABC):
     @abstractmethod
     def judge(self, session: Session, task: Task, response: Response) -> tuple[Response, Match]:
         """The response to an item as it is stored, and its automatic grade. No lock is held."""
-
-    def keep_stage(self, session: Session, task: Task, response: Response, match: Match) -> None:
-        """Store the reply to the stage that `show` named, so that `show` moves on from it."""
-        raise NotImplementedError
 
     def keep(self, session: Session, task: Task, forecast_id: int, response: Response) -> None:
         """Store whatever of a response its forecast has no column for."""
@@ -140,15 +151,29 @@ class Protocol(ProtocolRules, ABC):
         """What was false in these assignments: one reader's items, each answered or skipped."""
         return []
 
+    def rehearse(self, session: Session, task: Task, generator: random.Random) -> Sent | None:
+        """What a scripted reader sends, where the page alone is too little to go by."""
+        return None
+
     # Results
 
     def simulate(self, item: Item, reading: Reading) -> tuple[Reading, Match | None]:
         """A simulated reader's forecast, and its grade if that is not the grader's to give."""
         return reading, None
 
+    def keep_readings(self, session: Session, answers: Mapping[Item, str]) -> None:
+        """Take note of the answers that the study's first simulated reader has just found."""
+        return
+
     def export(self, study: Study, rows: Rows) -> list[Rows]:
         """The forecast table's rows, given one row a forecast with the usual columns."""
         return [rows]
+
+    def complete(
+        self, session: Session, study: Study, columns: Sequence[str], rows: Iterable[Sequence[Any]]
+    ) -> Iterable[Sequence[Any]]:
+        """The rows of `export`, with any cells filled in that SQL cannot work out."""
+        return rows
 
     def report_tables(
         self, database: Database, study: Study, forecasts: "pd.DataFrame"

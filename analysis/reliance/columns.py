@@ -11,7 +11,7 @@ _REQUIRED = ("advice_correct", "followed")
 _OUTCOMES = (*_REQUIRED, "first_correct", "first_followed", "switched")
 # A belief is the chance that the reader gave to the advice's answer, whether or not they chose it.
 _CHANCES = ("first_confidence", "first_belief", "final_belief")
-COLUMNS = (*_OUTCOMES, *_CHANCES, "first_answer")
+COLUMNS = (*_OUTCOMES, *_CHANCES, "first_answer", "n_options")
 
 
 def read_columns(table: pd.DataFrame, checked: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -37,6 +37,20 @@ def read_columns(table: pd.DataFrame, checked: pd.DataFrame) -> tuple[pd.DataFra
         differs = first.str.casefold() != final.str.casefold()
         switched = switched.fillna(differs.astype(float).where((first != "") & (final != "")))
     found["switched"] = found["switched"].fillna(switched)
+
+    found["belief_inferred"] = 0.0
+    if "n_options" in cells:
+        others = pd.Series(cells["n_options"].numbers(), table.index) - 1
+        stages = (
+            ("first_belief", found["first_confidence"], found["first_followed"]),
+            ("final_belief", checked["confidence"], found["followed"]),
+        )
+        for name, chance, followed in stages:
+            # A typed answer has no options, and no end of others to share what is left.
+            rest = (1 - chance) / others.mask(others < 1, np.inf)
+            inferred = chance.where(followed == 1, rest.where(followed == 0))
+            found.loc[found[name].isna() & inferred.notna(), "belief_inferred"] = 1
+            found[name] = found[name].fillna(inferred)
 
     graded_apart = (found["followed"] == 1) & ((found["advice_correct"] - right).abs() == 1)
     note = (

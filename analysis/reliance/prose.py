@@ -4,7 +4,7 @@ from analysis.output import headline
 from analysis.output.wording import count, listed, percent, sign, value, with_interval
 from analysis.policies import Difference
 from analysis.protocol import MOST_CARDS, Card, Finding
-from analysis.reliance.sections import MAIN
+from analysis.reliance.sections import INFERRED, MAIN
 from analysis.reliance.study import Reliance
 from analysis.results import Results
 from analysis.stats.measures import FEW_FORECASTS
@@ -46,7 +46,7 @@ def methods(report: Results) -> list[str]:
         "gain": "The gain is final minus first accuracy, on the trials that have both answers.",
         "weight_on_advice": "Weight on advice is (after − before) / (1 − before) for the chance "
         "given to the advice’s answer, floored at 0, and 0 where the first chance was 1 (Zhang, "
-        "2023).",
+        "2023)." + (f" {INFERRED}" * any(block.belief_inferred for block in blocks)),
     }
     return [
         sentence

@@ -10,6 +10,10 @@ from analysis.protocol import Section
 from analysis.reliance.study import CHANCE, Reliance
 from analysis.results import Results
 
+INFERRED = (
+    "Where a reader gave another answer, the advice’s is taken to have an even share of the chance "
+    "left for the other options, or none if answers were typed."
+)
 MAIN = (
     Column("Over-reliance", "over", percent, "interval"),
     Column("Under-reliance", "under", percent, "interval"),
@@ -60,6 +64,7 @@ def _switching(report: Results) -> Table:
         "is the share who took the advice, of those who had answered otherwise. Weight on advice "
         "is how far the chance given to the advice’s answer moved towards certainty, from 0 to 1."
     )
+    caption += f" {INFERRED}" * any(b.belief_inferred for b in report.blocks(Reliance).values())
     table = Table.of(
         "reliance-switching", "Changes of mind", caption, ["Policy"], _known(report, _SWITCHING)
     )

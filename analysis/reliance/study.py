@@ -28,13 +28,16 @@ class Reliance(Estimates):
     n: int
     n_wrong_advice: int
     n_right_advice: int
+    belief_inferred: bool  # From the chance that readers gave their own answer.
     estimates: dict[str, Estimate]
     differences: list[Difference]  # This policy minus each that it is compared with.
     flags: list[str]
 
 
 def reliance_blocks(rows: pd.DataFrame, options: Options, notes: list[str]) -> dict[str, Reliance]:
-    kind = next((kind for kind in _KINDS if (rows["key"] == kind).any()), "human")
+    # A simulated reader that only reads what the advice says has no reliance to describe.
+    kinds = set(rows["key"][(rows["key"] != "simulated") | rows["followed"].notna()])
+    kind = next((kind for kind in _KINDS if kind in kinds), "human")
     trials = {str(name): part for name, part in rows[rows["key"] == kind].groupby("policy")}
     results = {name: rates(part) | _calibration(part, options) for name, part in trials.items()}
     forecasts = {name: Forecasts.of(part) for name, part in trials.items()}
@@ -48,7 +51,10 @@ def reliance_blocks(rows: pd.DataFrame, options: Options, notes: list[str]) -> d
         ]
         estimates = estimated(results[name])
         own = [pair for pair in pairs if pair.policy == name]
-        blocks[name] = Reliance(kind, len(part), wrong, right, estimates, own, flags + notes)
+        inferred = bool(part["belief_inferred"].any())
+        blocks[name] = Reliance(
+            kind, len(part), wrong, right, inferred, estimates, own, flags + notes
+        )
     return blocks
 
 

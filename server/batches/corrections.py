@@ -53,6 +53,8 @@ def compare(session: Session, study_id: int, paragraphs: Sequence[Paragraph]) ->
 
 def correct_text(session: Session, study: Study, item: Item, text: str, reason: str) -> str:
     """The provenance stays, and says that the words are no longer the policy's alone."""
+    if not item.paragraph:
+        raise ConflictError("That is a control, which has no paragraph to correct.")
     policy = session.get_one(Policy, item.policy_id)
     name, asked = policy.unstyled_name or policy.name, as_source(item.question)
     if not _differs(item, Paragraph(name, asked, text)):

@@ -12,7 +12,7 @@ from server.core.database import Database
 from server.core.errors import ConflictError
 from server.core.settings import Settings
 from server.protocol import protocol_of
-from server.studies.models import KEPT, POLICY_NAME, Batch, Item, Policy, Question, Study
+from server.studies.models import HAS_TEXT, KEPT, POLICY_NAME, Batch, Item, Policy, Question, Study
 
 
 def store_questions(
@@ -121,7 +121,7 @@ def paragraph_lines(settings: Settings, study_id: int) -> Iterator[str]:
         select(Item.paragraph, Item.provenance, Question, POLICY_NAME)
         .join(Question, Question.id == Item.question_id)
         .join(Policy, Policy.id == Item.policy_id)
-        .where(Question.study_id == study_id, Item.withdrawn_reason.is_(None))
+        .where(Question.study_id == study_id, Item.withdrawn_reason.is_(None), HAS_TEXT)
         .order_by(Item.id)
         .execution_options(yield_per=2000)
     )

@@ -17,10 +17,12 @@ from server.core.errors import ConflictError
 from server.core.lists import count_rows
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import active_jobs, list_jobs, queue_again, queue_job, stop_job
+from server.protocol import protocol_of
 from server.readers.models import Place
 from server.reading.places import IN_USE, seat_surplus
 from server.studies.design import Design
 from server.studies.models import (
+    HAS_TEXT,
     KEPT,
     POLICY_NAME,
     Batch,
@@ -32,6 +34,7 @@ from server.studies.models import (
     is_latest,
 )
 from server.studies.plan import ItemKey, ItemPlan, plan_places
+from server.studies.quota import fit_to_share
 from server.studies.service import lock_study
 
 Pairs = set[tuple[str, str]]
@@ -174,6 +177,7 @@ def _discard(session: Session, batch: Batch) -> None:
         if id_ not in wanted
     ]:
         session.execute(update(Question), unwanted)
+    protocol_of(batch.study.design).align_drafts(session, batch.study)
 
 
 def renew_rehearsal_places(session: Session, study: Study) -> int:
@@ -200,9 +204,14 @@ def _plan_batch(
     keys = [ItemKey(*row) for row in rows]
     arms = select(Policy.id, POLICY_NAME).filter_by(study_id=batch.study_id)
     between = batch.study.design.between_subjects
-    return plan_places(
+    plans = plan_places(
         keys, design, batch.seed, dict(session.execute(arms).all()) if between else {}
     )
+    if quota := protocol_of(design).quota(design):
+        marked = set(session.scalars(items.where(Item.id.in_(quota.items))))
+        share = quota.of(design.tasks_per_reader) / design.tasks_per_reader
+        return fit_to_share(plans, marked, share, batch.seed)
+    return plans
 
 
 def job_pairs(session: Session, job: Job) -> Pairs:
@@ -287,7 +296,7 @@ def _place_rows(
 
 def queue_simulated_reading(session: Session, batch: Batch) -> None:
     """See that each of the study's simulated readers has a job covering all the batch's items."""
-    items = session.scalar(select(func.count(Item.id)).filter_by(batch_id=batch.id)) or 0
+    items = count_rows(session, select(Item.id).where(Item.batch_id == batch.id, HAS_TEXT))
     jobs = session.scalars(select(Job).filter_by(batch_id=batch.id, kind=JobKind.READ))
     existing = {job.parameters["reader"]: job for job in jobs}
     for reader in batch.study.design.simulated_readers:

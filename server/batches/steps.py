@@ -15,7 +15,7 @@ from server.jobs.models import Job, JobKind
 from server.protocol import protocol_of
 from server.readers.models import FailedReading, Forecast, Reader, ReaderKind
 from server.readers.service import standing_reader
-from server.studies.models import Item
+from server.studies.models import HAS_TEXT, Item
 
 ITEMS_PER_STEP = 32
 
@@ -28,7 +28,7 @@ def read_step(database: Database, job: Job) -> Results | None:
     with database.read() as session:
         items = session.scalars(
             select(Item)
-            .where(Item.batch_id == job.batch_id, Item.id > job.cursor)
+            .where(Item.batch_id == job.batch_id, Item.id > job.cursor, HAS_TEXT)
             .where(~already_read.where(Forecast.item_id == Item.id).exists())
             .options(joinedload(Item.question))
             .order_by(Item.id)
@@ -62,6 +62,10 @@ def read_step(database: Database, job: Job) -> Results | None:
         shared = {"reader_id": reader_id, "design_version": study.design_version}
         for item, error in errors.items():
             session.merge(FailedReading(item_id=item.id, reader_id=reader_id, error=error))
+        if study.design.simulated_readers[:1] == (name,):
+            by_id = {item.id: item for item in items}
+            found = {by_id[row["item_id"]]: row["answer"] for row, _ in graded}
+            protocol_of(study.design).keep_readings(session, found)
         grader = study.design.simulated_grader if cases else OFFLINE
         return len(add_graded(session, [(row | shared, match) for row, match in graded], grader))
 

@@ -7,6 +7,7 @@ from server.batches.service import is_being_written, queue_simulated_reading
 from server.batches.sources import check_models
 from server.core.forms import Done
 from server.platforms.api import ListingState
+from server.protocol import protocol_of
 from server.readers.models import Reader, ReaderKind
 from server.recruitment.models import Listing
 from server.staff.access import StudyAccess
@@ -22,6 +23,8 @@ def save_design(access: StudyAccess, session: Session, study: Study, design: Des
     changed = revise_design(session, study, design, pay_fixed=pay_is_fixed(session, study))
     if not changed:
         return Done(message="Nothing had changed.", page=access.page)
+    if not study.frozen:
+        protocol_of(design).align_drafts(session, study)
     for batch in study.batches:
         if "simulated_readers" in changed and not is_being_written(session, batch):
             queue_simulated_reading(session, batch)

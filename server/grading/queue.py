@@ -1,20 +1,22 @@
 """Answers for a person to grade. Nothing here reads a policy or a paragraph."""
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Select, func, select, text, union
+from sqlalchemy import Select, false, func, select, text, union, union_all
 from sqlalchemy.orm import Session
 
 from server.core.columns import is_one_of
 from server.core.errors import NotFoundError
 from server.core.lists import PAGE_SIZE, ListQuery, Paged, count_rows, matching, paged
-from server.grading.models import Grade, Verdict
+from server.grading.models import Grade, SideAnswer, Verdict
 from server.grading.service import (
     AUTO_GRADE,
     DISPUTED,
     OWN_GRADE,
+    SIDE_COUNTS,
     UNSETTLED,
     AutoGrade,
     OwnGrade,
+    side_unsettled,
     staff_verdict,
 )
 from server.readers.models import FROM_A_VISIT, Forecast, Reader, ReaderKind
@@ -32,6 +34,11 @@ class Case(BaseModel):
     """One answer to one question, however many gave it."""
 
     forecast: int = Field(description="One of the forecasts with this answer; a verdict names it.")
+    side: bool = Field(
+        False,
+        description="No forecast has this answer, only a first stage or a paragraph. `forecast` "
+        "is then that one's id, and a verdict sends `side` too.",
+    )
     question: str
     accepted: list[str]
     answer: str
@@ -44,13 +51,14 @@ class Case(BaseModel):
 def list_cases(session: Session, study: Study, query: ListQuery, *, waiting: bool) -> Paged[Case]:
     """Simulated readers' sure answers are many, so only a search brings them in."""
     answers = _waiting(study) if waiting else _answers(study)
+    sides = _sides(study, waiting=waiting).where(matching(query, Question.text, SideAnswer.answer))
     if query.words:
         answers = answers.join(Question, Question.id == Item.question_id)
         answers = answers.where(matching(query, Question.text, Forecast.answer))
     elif not waiting:
         people = answers.where(Reader.kind == ReaderKind.HUMAN, FROM_A_VISIT)
         answers = select(union(people, _doubtful(study)).subquery())
-    answers = answers.distinct()
+    answers = _with_any(session, answers, sides).distinct()
     found = answers.subquery()
     # Not by id, which would follow the order of policies.
     counted = select(found, func.count().over()).order_by(*found.columns)
@@ -71,14 +79,15 @@ def list_first_cases(session: Session, study: Study, query: ListQuery) -> Paged[
     kind = select(Reader.kind).where(Reader.id == Forecast.reader_id).scalar_subquery()
     doubtful = select(Grade.id).where(Grade.forecast_id == Forecast.id, IS_DOUBTFUL).exists()
     items = select(Item.id).where(is_one_of(Item.question_id, first.limit(FIRST_QUESTIONS)))
-    answers = session.execute(
+    given = (
         select(Item.question_id, Forecast.answer_key)
         .join_from(Item, Forecast, Item.id == Forecast.item_id)
         .where(is_one_of(Forecast.item_id, items.correlate(None)), ~Forecast.no_answer, KEPT)
         .where((kind == ReaderKind.HUMAN) | (doubtful & kind.in_(GRADED)))
-        .distinct()
-        .order_by(Item.question_id, Forecast.answer_key)
-    ).all()
+    )
+    sides = _sides(study, waiting=False).where(is_one_of(Item.id, items.correlate(None)))
+    given = _with_any(session, given, sides).distinct()
+    answers = session.execute(given.order_by(*given.selected_columns)).all()
     if len(answers) <= query.offset + PAGE_SIZE:
         return None
     shown = [(question, key) for question, key in answers[query.offset : query.offset + PAGE_SIZE]]
@@ -87,18 +96,27 @@ def list_first_cases(session: Session, study: Study, query: ListQuery) -> Paged[
 
 def count_waiting(session: Session, study: Study) -> tuple[int, bool]:
     """How many answers wait, and whether there may be more: a very long queue is not all read."""
-    rows = session.execute(_waiting(study).limit(LONGEST_QUEUE_COUNTED)).all()
+    waiting = union_all(_waiting(study), _sides(study, waiting=True))
+    rows = session.execute(waiting.limit(LONGEST_QUEUE_COUNTED)).all()
     return len(set(rows)), len(rows) == LONGEST_QUEUE_COUNTED
 
 
 def give_verdict(
-    session: Session, study: Study, forecast_id: int, member_id: int, *, correct: bool
+    session: Session,
+    study: Study,
+    forecast_id: int,
+    member_id: int,
+    *,
+    correct: bool,
+    side: bool = False,
 ) -> Question:
+    table = SideAnswer if side else Forecast
     found = session.execute(
-        select(Forecast.answer_key, Question)
-        .join(Item, Item.id == Forecast.item_id)
+        select(table.answer_key, Question)
+        .join(Item, Item.id == table.item_id)
         .join(Question, Question.id == Item.question_id)
-        .where(Forecast.id == forecast_id, Question.study_id == study.id, ~Forecast.no_answer)
+        .where(table.id == forecast_id, Question.study_id == study.id)
+        .where(SIDE_COUNTS if side else ~Forecast.no_answer)
     ).first()
     if found is None:
         raise NotFoundError(f"This study has no answer {forecast_id}.")
@@ -116,6 +134,24 @@ def _answers(study: Study) -> Select[int, str]:
         .join(Reader, Reader.id == Forecast.reader_id)
         .where(Reader.study_id == study.id, Reader.kind.in_(GRADED), ~Forecast.no_answer, KEPT)
     )
+
+
+def _sides(study: Study, *, waiting: bool) -> Select[int, str]:
+    sides = (
+        select(Item.question_id, SideAnswer.answer_key)
+        .join_from(SideAnswer, Item, Item.id == SideAnswer.item_id)
+        .join(Question, Question.id == Item.question_id)
+        .where(Question.study_id == study.id, KEPT, SIDE_COUNTS)
+    )
+    return sides.where(side_unsettled(SideAnswer)) if waiting else sides
+
+
+def _with_any(
+    session: Session, answers: Select[int, str], sides: Select[int, str]
+) -> Select[int, str]:
+    """Most studies have no side answers, and are quicker without the union."""
+    has_some = session.scalar(select(sides.exists()))
+    return select(union(answers, sides).subquery()) if has_some else answers
 
 
 def _doubtful(study: Study) -> Select[int, str]:
@@ -141,10 +177,19 @@ def _describe(session: Session, answers: list[tuple[int, str]]) -> list[Case]:
         # A person's comes first, since simulated readers may have another grader.
         .order_by(Reader.kind != ReaderKind.HUMAN, Forecast.id)
     )
+    standing = func.coalesce(SideAnswer.model_correct, SideAnswer.correct)
+    sides = session.execute(
+        select(SideAnswer, Question, standing, false(), staff_verdict(SideAnswer.answer_key))
+        .join(Item, Item.id == SideAnswer.item_id)
+        .join(Question, Question.id == Item.question_id)
+        .where(Item.question_id.in_({question for question, _ in answers}), KEPT, SIDE_COUNTS)
+        .order_by(SideAnswer.id)
+    )
     cases: dict[tuple[int, str], Case] = {}
-    for forecast, question, automatic, disputed, verdict in rows:
+    for forecast, question, automatic, disputed, verdict in [*rows, *sides]:
         first = Case(
             forecast=forecast.id,
+            side=isinstance(forecast, SideAnswer),
             question=question.text,
             accepted=question.answers,
             answer=forecast.answer,

@@ -16,6 +16,7 @@ pages = APIRouter(prefix="/studies/{study_id}")
 class NewVerdict(Section):
     forecast: RowIdField
     correct: bool
+    side: bool = False
 
 
 @api.get("/answers")
@@ -32,9 +33,15 @@ def give_verdict(access: Managing, verdict: NewVerdict) -> Done:
     word = "right" if verdict.correct else "wrong"
     with access.change() as (session, study):
         question = queue.give_verdict(
-            session, study, verdict.forecast, access.actor.id, correct=verdict.correct
+            session,
+            study,
+            verdict.forecast,
+            access.actor.id,
+            correct=verdict.correct,
+            side=verdict.side,
         )
-        access.record(session, f"Graded answer {verdict.forecast} to {question.key} as {word}")
+        which = f"{'side ' * verdict.side}answer {verdict.forecast}"
+        access.record(session, f"Graded {which} to {question.key} as {word}")
     return Done(message=f"Graded as {word}. You can change that under All answers.")
 
 

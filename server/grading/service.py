@@ -8,18 +8,20 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ScalarSelect, case, func, insert, select
+from sqlalchemy import ColumnElement, ScalarSelect, case, func, insert, select
 from sqlalchemy.orm import QueryableAttribute, Session, aliased
 
 from analysis.matching import Match
 from pipeline.policies.specs import OFFLINE
 from server.core.database import connection_of
-from server.grading.models import Grade, GradeSource, Verdict
-from server.readers.models import Forecast
+from server.grading.models import Grade, GradeSource, SideAnswer, Verdict
+from server.readers.models import Assignment, Forecast, Reader, ReaderKind
 from server.studies.models import Item
 
 LONGEST_KEY = 500  # Postgres cannot index much more
 GIVEN = "given in the file"  # the reason for a grade that no grader gave
+CHOSEN = "chosen from the options"
+BEYOND_DOUBT = (GIVEN, CHOSEN)  # no model is asked about these
 
 _ADD_FORECASTS = insert(Forecast).returning(Forecast.item_id, Forecast.id)
 _ADD_GRADES = insert(Grade)
@@ -61,6 +63,17 @@ def add_graded(
     return [grade["forecast_id"] for grade in grades]
 
 
+def add_side_answers(session: Session, graded: Sequence[tuple[dict[str, Any], Match]]) -> None:
+    rows = [
+        row
+        | {"answer_key": answer_key(row["answer"]), "reason": match.rule}
+        | {"correct": match.correct, "doubtful": match.doubtful}
+        for row, match in graded
+    ]
+    if rows:
+        connection_of(session).execute(insert(SideAnswer), rows)
+
+
 def grade_row(forecast_id: int, source: GradeSource, grader: str, match: Match) -> dict[str, Any]:
     return {
         "forecast_id": forecast_id,
@@ -93,6 +106,17 @@ def staff_verdict(key: QueryableAttribute[str] = Forecast.answer_key) -> ScalarS
     )
 
 
+def side_correct(side: type[SideAnswer]) -> ColumnElement[bool]:
+    """For the table or an alias of it, and its Item in the enclosing query."""
+    return func.coalesce(staff_verdict(side.answer_key), side.model_correct, side.correct)
+
+
+def side_unsettled(side: type[SideAnswer]) -> ColumnElement[bool]:
+    return func.coalesce(side.model_doubtful, side.doubtful) & staff_verdict(side.answer_key).is_(
+        None
+    )
+
+
 AutoGrade, OwnGrade = aliased(Grade, name="auto_grade"), aliased(Grade, name="own_grade")
 HAS_MODEL_GRADE = (
     select(Grade.id)
@@ -109,3 +133,16 @@ OWN_GRADE = (OwnGrade.forecast_id == Forecast.id) & (OwnGrade.source == GradeSou
 CORRECT = func.coalesce(staff_verdict(), AutoGrade.correct)
 DISPUTED = func.coalesce(OwnGrade.correct != AutoGrade.correct, False)
 UNSETTLED = (AutoGrade.doubtful | DISPUTED) & staff_verdict().is_(None)
+# A condition on SideAnswer: its grade matters, since it is a person's or a paragraph's present one.
+_BY_A_PERSON = (
+    select(Assignment.id)
+    .join(Reader)
+    .where(Assignment.id == SideAnswer.assignment_id, Reader.kind == ReaderKind.HUMAN)
+    .correlate(SideAnswer)
+    .exists()
+)
+SIDE_COUNTS = (
+    ~SideAnswer.replaced
+    & (SideAnswer.answer != "")
+    & (SideAnswer.assignment_id.is_(None) | _BY_A_PERSON)
+)

@@ -1,6 +1,9 @@
 """The worker's grading of people's answers by a model, which the web process never loads."""
 
-from sqlalchemy import Select, insert, select
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Select, false, insert, select, update
 from sqlalchemy.orm import Session
 
 from analysis.matching import Match
@@ -9,12 +12,13 @@ from pipeline.policies.specs import OFFLINE
 from pipeline.readers.reading import GRADER_FAILED
 from server.core.database import Database
 from server.core.lists import count_rows
-from server.grading.models import Grade, GradeSource
+from server.grading.models import Grade, GradeSource, SideAnswer
 from server.grading.service import (
+    BEYOND_DOUBT,
     FIRST_GRADE,
-    GIVEN,
     HAS_MODEL_GRADE,
     OWN_GRADE,
+    SIDE_COUNTS,
     AutoGrade,
     OwnGrade,
     grade_row,
@@ -24,7 +28,7 @@ from server.jobs.handlers import Handler, Results, job_catalog
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import queue_again, queue_job
 from server.readers.models import Forecast, Reader, ReaderKind
-from server.studies.models import NOT_DELETED, Item, Question, Study
+from server.studies.models import KEPT, NOT_DELETED, Item, Question, Study
 from server.studies.service import lock_study
 
 ANSWERS_PER_STEP = 32
@@ -36,7 +40,7 @@ def queue_due_grading(database: Database) -> None:
         jobs = select(Job.study_id).where(Job.kind == JobKind.GRADE, Job.state != JobState.DONE)
         studies = session.scalars(select(Study).where(NOT_DELETED, Study.id.not_in(jobs))).all()
         due = {
-            s.id: count_rows(session, _ungraded(s.id))
+            s.id: count_rows(session, _ungraded(s.id)) + count_rows(session, _ungraded_sides(s.id))
             for s in studies
             if s.design.grader != OFFLINE
         }
@@ -54,7 +58,58 @@ def queue_due_grading(database: Database) -> None:
 
 
 def grade_step(database: Database, job: Job) -> Results | None:
+    return _grade_side_answers(database, job) or _grade_forecasts(database, job)
+
+
+def _grade_side_answers(database: Database, job: Job) -> Results | None:
+    with database.read() as session:
+        rows = session.execute(
+            _ungraded_sides(job.study_id)
+            .add_columns(SideAnswer.answer, SideAnswer.correct, false().label("no_answer"))
+            .add_columns(Question.text, Question.answers, Question.options)
+            .order_by(SideAnswer.id)
+            .limit(ANSWERS_PER_STEP)
+        ).all()
+    if not rows:
+        return None
+    grades = _grade(database, job, rows)
+
+    def store(session: Session, job: Job) -> int:
+        stored = 0
+        for row, (match, by) in zip(rows, grades, strict=True):
+            # By its words too, since SQLite may give a withdrawn reader's id to the next row.
+            same = update(SideAnswer).filter_by(id=row.id, answer=row.answer, grader=None)
+            grade = same.values(
+                grader=by, model_correct=match.correct, model_doubtful=match.doubtful
+            )
+            stored += session.connection().execute(grade).rowcount
+        job.total = max(job.total, job.done + stored)
+        return stored
+
+    return Results(job.cursor, [], store)
+
+
+def _grade(database: Database, job: Job, rows: Sequence[Any]) -> list[tuple[Match, str]]:
+    """Each answer's grade, and who gave it."""
     name = job.study.design.grader
+    cases = {
+        row.id: (row.text, tuple(row.answers), row.answer) for row in rows if not row.no_answer
+    }
+    distinct = list(dict.fromkeys(cases.values()))
+    grader = load_grader(name, job_catalog(database.settings.home, job.id, job.attempt))
+    matches = dict(zip(distinct, grader.grade(distinct), strict=True))
+
+    grades = []
+    for row in rows:
+        match = Match(False, False, "no answer") if row.no_answer else matches[cases[row.id]]
+        match, by = reject_wrong_option(match, row.answer, row.answers, row.options), name
+        if match.rule.startswith(GRADER_FAILED):  # the rules' grade stands, and staff are asked
+            match, by = Match(row.correct, doubtful=True, rule=match.rule), OFFLINE
+        grades.append((match, by))
+    return grades
+
+
+def _grade_forecasts(database: Database, job: Job) -> Results | None:
     with database.read() as session:
         rows = session.execute(
             _ungraded(job.study_id)
@@ -68,20 +123,10 @@ def grade_step(database: Database, job: Job) -> Results | None:
         ).all()
     if not rows:
         return None
-    cases = {
-        row.id: (row.text, tuple(row.answers), row.answer) for row in rows if not row.no_answer
+    grades = {
+        row.id: grade_row(row.id, GradeSource.MODEL, by, match)
+        for row, (match, by) in zip(rows, _grade(database, job, rows), strict=True)
     }
-    distinct = list(dict.fromkeys(cases.values()))
-    grader = load_grader(name, job_catalog(database.settings.home, job.id, job.attempt))
-    matches = dict(zip(distinct, grader.grade(distinct), strict=True))
-
-    grades = {}
-    for row in rows:
-        match = Match(False, False, "no answer") if row.no_answer else matches[cases[row.id]]
-        match, by = reject_wrong_option(match, row.answer, row.answers, row.options), name
-        if match.rule.startswith(GRADER_FAILED):  # the rules' grade stands, and staff are asked
-            match, by = Match(row.correct, doubtful=True, rule=match.rule), OFFLINE
-        grades[row.id] = grade_row(row.id, GradeSource.MODEL, by, match)
 
     def store(session: Session, job: Job) -> int:
         # Meanwhile a reader may have withdrawn, or given a grade of their own.
@@ -105,7 +150,17 @@ def _ungraded(study_id: int) -> Select[int]:
         .join(Reader, Reader.id == Forecast.reader_id)
         .join(AutoGrade, FIRST_GRADE)
         .where(Reader.study_id == study_id, Reader.kind.in_((ReaderKind.HUMAN, ReaderKind.MODEL)))
-        .where(AutoGrade.reason != GIVEN, ~HAS_MODEL_GRADE)
+        .where(AutoGrade.reason.not_in(BEYOND_DOUBT), ~HAS_MODEL_GRADE)
+    )
+
+
+def _ungraded_sides(study_id: int) -> Select[int]:
+    return (
+        select(SideAnswer.id)
+        .join(Item, Item.id == SideAnswer.item_id)
+        .join(Question, Question.id == Item.question_id)
+        .where(Question.study_id == study_id, KEPT, SIDE_COUNTS)
+        .where(SideAnswer.reason.not_in(BEYOND_DOUBT), SideAnswer.grader.is_(None))
     )
 
 

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from server.core.errors import ConflictError
 from server.core.money import minor
-from server.grading.service import AUTO_GRADE, AutoGrade, staff_verdict
+from server.grading.models import SideAnswer
+from server.grading.service import AUTO_GRADE, AutoGrade, side_correct, staff_verdict
 from server.ledger.models import EntryKind
 from server.ledger.service import add_entry
 from server.payments.accounts import Account, count_accounts, list_accounts, seconds_of_the_paid
@@ -103,7 +104,14 @@ def credit_score(session: Session, account: Account) -> bool:
     ).all()
     if not (most and account.finished and forecasts):
         return False
-    due = round(most * fmean(score(*forecast) for forecast in forecasts))
+    # Answers at an earlier stage count alike, or there would be no reason to try at those.
+    earlier = session.execute(
+        select(SideAnswer.confidence, side_correct(SideAnswer))
+        .join(Forecast, Forecast.assignment_id == SideAnswer.assignment_id)
+        .join(Item, Item.id == Forecast.item_id)
+        .where(Forecast.reader_id == account.reader.id)
+    ).all()
+    due = round(most * fmean(score(*answer) for answer in [*forecasts, *earlier]))
     difference = due - (account.score or 0)
     if changed := bool(difference) or account.score is None:
         add_entry(session, account.reader, EntryKind.SCORE, difference)

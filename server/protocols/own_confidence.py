@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from analysis.matching import Match, match_answer
 from pipeline.paragraphs import Paragraph
 from pipeline.questions.question import MAX_ANSWER
+from server.core.errors import ConflictError
 from server.core.fields import decimal_comma, describe_problem
 from server.grading.service import GIVEN, add_graded, reject_wrong_option
 from server.readers.models import ReaderKind
 from server.readers.service import standing_reader
-from server.studies.models import Study
+from server.studies.models import Question, Study
 
 READER = "model"
 
@@ -58,6 +60,18 @@ def store_model_forecasts(session: Session, study: Study, items: Mapping[int, Pa
             own = {"answer": p.stated.model_answer, "confidence": p.stated.model_confidence}
             graded.append(({"item_id": item, **own, **shared}, p.match))
         add_graded(session, graded)
+
+
+def refuse_other_options(session: Session, study: Study, paragraphs: Iterable[Paragraph]) -> None:
+    """A model's answer must be one that readers can choose."""
+    stored = select(Question.key, Question.options).filter_by(study_id=study.id)
+    options = dict(session.execute(stored).all())
+    for paragraph in paragraphs:
+        if set((asked := paragraph.question).options) != set(options[asked.id]):
+            raise ConflictError(
+                f"Question '{asked.id}' comes with two sets of options, and readers would "
+                "see only the first. Give each set a question_id of its own."
+            )
 
 
 def grade_stated(

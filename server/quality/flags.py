@@ -51,7 +51,8 @@ def find_flags(
     """By reader id. Agreement takes most of the time, since it reads everyone else's forecasts."""
     people, flags = people_of(study, among), defaultdict(list)
     conduct = chain(_checks(session, people), _habits(session, study.design, people))
-    for reader, flag in chain(conduct, _agreement(session, people)):
+    agreement = _agreement(session, people) if study.design.rules.readers_should_agree else ()
+    for reader, flag in chain(conduct, agreement):
         flags[reader].append(flag)
     return dict(flags)
 

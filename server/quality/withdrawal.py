@@ -1,11 +1,11 @@
 """Erases a reader: the one exception to append-only."""
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, Exists, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from server.core.columns import now
 from server.core.database import leave_no_trace
-from server.grading.models import Grade, Verdict
+from server.grading.models import Grade, SideAnswer, Verdict
 from server.jobs.models import Job, JobKind
 from server.ledger.models import Entry
 from server.ledger.service import credit_visit
@@ -43,17 +43,14 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
 
     tasks = select(Assignment.id).filter_by(reader_id=reader.id)
     forecasts = select(Forecast.id).filter_by(reader_id=reader.id)
-    given = (
-        select(Forecast.id)
-        .join(Item)
-        .where(Item.question_id == Verdict.question_id, Forecast.answer_key == Verdict.answer_key)
-    )
-    theirs = Forecast.reader_id == reader.id
     questions = select(Assignment.question_id).filter_by(reader_id=reader.id)
+    theirs = Forecast.reader_id == reader.id
+    their_side = func.coalesce(SideAnswer.assignment_id.in_(tasks), False)
     only_theirs = (
         Verdict.question_id.in_(questions),
-        given.where(theirs).exists(),
-        ~given.where(~theirs).exists(),
+        _gave_it(Forecast, theirs) | _gave_it(SideAnswer, their_side),
+        ~_gave_it(Forecast, ~theirs),
+        ~_gave_it(SideAnswer, ~their_side),
     )
     added = protocol_of(reader.study.design).rows_from([reader.id])
     give_back(session, tasks)
@@ -63,6 +60,7 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
         delete(Verdict).where(*only_theirs),  # it holds the answer's words
         delete(Grade).where(Grade.forecast_id.in_(forecasts)),
         delete(Forecast).filter_by(reader_id=reader.id),
+        delete(SideAnswer).where(SideAnswer.assignment_id.in_(tasks)),
         delete(GoldResult).where(GoldResult.assignment_id.in_(tasks)),
         delete(StoredReport).filter_by(study_id=reader.study_id),
         delete(Note).filter_by(reader_id=reader.id),
@@ -72,6 +70,12 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
     record(
         session, actor, f"{reader.name} withdrew; their id and answers were erased", reader.study_id
     )
+
+
+def _gave_it(table: type[Forecast | SideAnswer], whose: ColumnElement[bool]) -> Exists:
+    """For each Verdict in the enclosing statement, whether such a row has its answer."""
+    same = (Item.question_id == Verdict.question_id, table.answer_key == Verdict.answer_key)
+    return select(table.id).join(Item).where(*same, whose).exists()
 
 
 def _clean_notes(session: Session, reader: Reader) -> None:

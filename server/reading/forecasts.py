@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 from analysis.matching import Match
 from server.core.columns import UTCTime, now
 from server.core.database import connection_of
-from server.grading.service import add_graded
+from server.grading.models import SideAnswer
+from server.grading.service import add_graded, add_side_answers
 from server.protocol import Sent, Shown, protocol_of
 from server.readers.forms import FormError, Response, with_signals
 from server.readers.models import (
@@ -57,14 +58,15 @@ def judge(session: Session, task: Task, sent: Sent) -> Judged | None:
 def is_as_stored(session: Session, task: Task, sent: Sent) -> bool:
     """Whether a form that came too late says the same as the one that was kept."""
     shown = protocol_of(task.design).show(session, task)
-    if sent.get("stage", "") != shown.stage:
-        return False
     try:
         response = _judge(session, task, shown, sent).response
     except FormError:
         return False
-    table = GoldResult if task.gold else Forecast
+    stage = sent.get("stage", "")
+    table = SideAnswer if stage else GoldResult if task.gold else Forecast
     kept = select(table.answer, table.confidence).filter_by(assignment_id=task.id)
+    if stage:
+        kept = kept.filter_by(origin=stage.replace("\0", ""))
     return session.execute(kept).first() == (response.answer, response.confidence)
 
 
@@ -84,8 +86,7 @@ def store(session: Session, task: Task, judged: Judged, client: Client) -> bool:
     hold = {"row": task.visit_id, "expires_at": places.hold_until(task.design)}
     visit_state = connection.scalar(_LOCK_AND_EXTEND, hold)
     if shown.stage:
-        _store_stage(session, task, judged)
-        return True
+        return _store_stage(session, task, judged)
     # Checks are followed up too, or the missing page would give them away.
     followed_up = bool(task.started_at) and protocol.has_follow_up(task.design, shown, response)
     hinted = task.kind == TaskKind.QUALIFICATION and not match.correct
@@ -117,26 +118,34 @@ def store(session: Session, task: Task, judged: Judged, client: Client) -> bool:
     return True
 
 
-def _store_stage(session: Session, task: Task, judged: Judged) -> None:
+def _store_stage(session: Session, task: Task, judged: Judged) -> bool:
     protocol = protocol_of(task.design)
     # Read again, now that the visit is locked.
     fresh = find_shown_task(session, task.slug, task.visit_token, task.token)
-    if fresh and fresh.state in UNANSWERED and protocol.show(session, fresh) == judged.shown:
-        protocol.keep_stage(session, fresh, judged.response, judged.match)
-        restarted = {"row": task.id, "was": fresh.state, "shown_at": now()}  # each stage is timed
-        connection_of(session).execute(_CHANGE_TASK, restarted)
+    if not (fresh and fresh.state in UNANSWERED and protocol.show(session, fresh) == judged.shown):
+        return False
+    reply = _reply(fresh, judged.response) | {"origin": judged.shown.stage}
+    add_side_answers(session, [(reply, judged.match)])
+    restarted = {"row": task.id, "was": fresh.state, "shown_at": now()}  # each stage is timed
+    connection_of(session).execute(_CHANGE_TASK, restarted)
+    return True
 
 
-def _forecast(task: Task, response: Response) -> dict[str, Any]:
+def _reply(task: Task, response: Response) -> dict[str, Any]:
     return {
         "item_id": task.item_id,
-        "reader_id": task.reader_id,
         "assignment_id": task.id,
-        "design_version": task.design_version or 1,
         "answer": response.answer,
         "confidence": response.confidence,
         "seconds": task.seconds_shown,
         "pasted": response.pasted,
         "seconds_away": response.seconds_away,
+    }
+
+
+def _forecast(task: Task, response: Response) -> dict[str, Any]:
+    return _reply(task, response) | {
+        "reader_id": task.reader_id,
+        "design_version": task.design_version or 1,
         "in_paragraph": response.in_paragraph,
     }

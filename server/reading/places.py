@@ -5,7 +5,6 @@ rows instead would hide from one reader the candidates that another is only look
 so turn people away from free places. A visit reserves once, so the queue is short.
 """
 
-import math
 import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -191,7 +190,7 @@ def reserve(session: Session, visit: Visit, *, open_since: datetime | None = Non
 def _quota_left(session: Session, visit: Visit) -> int:
     if (quota := _quota(visit.reader)) is None:
         return 0
-    due = math.floor(round(quota.share * visit.reader.study.design.tasks_per_reader, 6) + 0.5)
+    due = quota.of(visit.reader.study.design.tasks_per_reader)
     given = select(func.count(Assignment.id)).filter_by(visit_id=visit.id)
     given = given.where(Assignment.state.in_(COUNTED), Assignment.item_id.in_(quota.items))
     return due - (session.scalar(given) or 0)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import httpx2
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
+from sqlalchemy import select
 
 from analysis.english.hedges import combine, verbal_cues
 from analysis.english.probabilities import stated_cues
@@ -19,8 +20,11 @@ from server.core.fields import LONGEST_ANSWER
 from server.core.markup import reply_html
 from server.jobs.handlers import Handler, Results
 from server.jobs.models import Job, JobKind
+from server.protocol import Sent, protocol_of
+from server.readers.models import Assignment, Visit
+from server.readers.tasks import current_task
 from server.reading.routes import pages as reader_pages
-from server.rehearsal.pages import Page
+from server.rehearsal.pages import Form, Page
 from server.studies.design import Design
 from server.studies.models import Study
 from server.studies.quality import GoldTask
@@ -38,7 +42,7 @@ def rehearse_step(database: Database, job: Job) -> Results | None:
     if job.cursor == job.parameters["readers"]:
         return None
     generator = random.Random(f"{job.parameters['seed']}:{job.cursor}")
-    given = _take_part(_client(database), job.study, generator)
+    given = _take_part(database, job.study, generator)
     return Results(job.cursor + 1, [], lambda *_: given) if given else None
 
 
@@ -51,7 +55,7 @@ def _client(database: Database) -> TestClient:
     return TestClient(site, base_url="https://rehearsal.invalid")
 
 
-def _take_part(client: TestClient, study: Study, generator: random.Random) -> int:
+def _take_part(database: Database, study: Study, generator: random.Random) -> int:
     # They know the gold tasks' answers, so that no qualification keeps them out.
     key = {
         (gold.question, _as_shown(gold.paragraph, study.design)): gold
@@ -59,13 +63,16 @@ def _take_part(client: TestClient, study: Study, generator: random.Random) -> in
         for gold in probes
     }
     bias, given = generator.gauss(0, READER_BIAS), 0
-    client.cookies.clear()
+    (client := _client(database)).cookies.clear()
     page = _parse(client.get(study.path))
     while page.forms:
         form = page.forms[0]
         chances = [name for name in form.fields if name.startswith("confidence")]
         task = page.text.get("question", ""), page.text.get("paragraph", "")
-        if form.options:
+        stored, own = _protocols_reply(database, study, form, generator)
+        if own:
+            form.fields |= own
+        elif form.options:
             form.fields["option"] = _choice(page, form.options, generator)
         elif chances and task in key:
             form.fields |= _expected(key[task], chances)
@@ -75,9 +82,25 @@ def _take_part(client: TestClient, study: Study, generator: random.Random) -> in
             for name in chances:
                 words = _words_about(page.text.get(f"{name}-label", ""), task[1], len(chances))
                 form.fields[name] = _noisy(_sureness(words), bias, generator)
-        given += bool(chances and task[0] and task not in key)
+        given += stored
         page = _parse(client.post(form.action, data=form.fields))
     return given
+
+
+def _protocols_reply(
+    database: Database, study: Study, form: Form, generator: random.Random
+) -> tuple[bool, Sent | None]:
+    """Whether a form gives an item its forecast, and the protocol's own reply to it, if any."""
+    if not form.action.endswith("/answer"):
+        return False, None
+    with database.read() as session:
+        its_visit = select(Visit.token).join(Assignment)
+        its_visit = its_visit.where(Assignment.token == form.fields["task"])
+        task = current_task(session, study.slug, session.scalars(its_visit).one())
+        if task is None:
+            return False, None
+        own = protocol_of(study.design).rehearse(session, task, generator)
+    return bool(task.item_id and not form.fields.get("stage")), own
 
 
 def _as_shown(paragraph: str, design: Design) -> str:

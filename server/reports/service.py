@@ -19,7 +19,7 @@ from server.core.errors import ConflictError
 from server.core.lists import count_rows
 from server.core.settings import Settings
 from server.core.subprocesses import run_in_subprocess
-from server.grading.models import Grade
+from server.grading.models import Grade, SideAnswer
 from server.jobs.handlers import Handler, Results
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import list_jobs, queue_job
@@ -29,7 +29,7 @@ from server.readers.service import people_have_answered
 from server.reports.drop_out import count_finished
 from server.reports.table import export_lines, forecast_table, in_play, reported_readers
 from server.staff.models import AuditEntry
-from server.studies.models import StoredReport
+from server.studies.models import Batch, Item, StoredReport
 from server.studies.service import get_study, lock_study
 
 if TYPE_CHECKING:
@@ -127,6 +127,8 @@ def _sources(session: Session, study_id: int) -> Sources:
     grades = session.scalar(people.join(Grade, Grade.forecast_id == Forecast.id))
     added = protocol_of(study.design).rows_from(select(Reader.id).where(*ours))
     replies = sum(count_rows(session, select(table).where(rows)) for table, rows in added)
+    sides = select(func.count(SideAnswer.grader)).join(Item).join(Batch)
+    replies += session.scalar(sides.where(Batch.study_id == study_id)) or 0
     readings = (
         f"{count}:{grades}:{replies}:{session.scalar(failed)}:{count_finished(session, *ours)}"
     )

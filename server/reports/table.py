@@ -1,6 +1,6 @@
 """Reads a study into the forecast table that the export, the page and `analyze` all share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,6 @@ from sqlalchemy import (
     BindParameter,
     ColumnElement,
     Exists,
-    Row,
     case,
     false,
     func,
@@ -105,14 +104,15 @@ def _number_text(number: float | None) -> str:
     return "" if number is None else str(int(number) if number == int(number) else number)
 
 
-def _table(session: Session, study: Study) -> tuple[list[str], Iterator[Row[*tuple[Any, ...]]]]:
+def _table(session: Session, study: Study) -> tuple[list[str], Iterable[Sequence[Any]]]:
     """The columns, and the rows, which are read a little at a time."""
     forecasts = with_failed_checks(session, study, with_finished(_forecasts(session, study)))
     parts = protocol_of(study.design).export(study, forecasts)
     parts.append(_unreadable(study, parts[-1], forecasts.selected_columns.reader_order))
     parts.append(left_without_a_forecast(parts[-1], *reported_readers(session, study)))
     results = (session.execute(part.execution_options(yield_per=2000)) for part in parts)
-    return parts[0].selected_columns.keys(), chain.from_iterable(results)
+    columns, rows = parts[0].selected_columns.keys(), chain.from_iterable(results)
+    return columns, protocol_of(study.design).complete(session, study, columns, rows)
 
 
 def _forecasts(session: Session, study: Study) -> Rows:

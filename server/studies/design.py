@@ -100,7 +100,7 @@ class Design(Section):
         stated = [code for code in codes if code]
         faults = {
             "under this protocol every probe needs an answer and a chance": (
-                not self.rules.readers_answer and any(gold.answer is None for gold in probes)
+                not self.rules.takes_no_answer and any(gold.answer is None for gold in probes)
             ),
             "the overlap's readers must be more than readers_per_item": (
                 self.overlap and self.overlap.readers <= self.readers_per_item

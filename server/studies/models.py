@@ -195,6 +195,7 @@ class Item(Base):
 
 
 KEPT = Item.version.is_not(None)
+HAS_TEXT = Item.paragraph != ""  # a control has none
 
 
 def is_latest() -> ColumnElement[bool]:

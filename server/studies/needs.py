@@ -66,6 +66,8 @@ def count_needs(
     arms: dict[str, Counter[str]] = defaultdict(Counter)
     for question, policy in pairs:
         arms[unstyled.get(policy, policy)][question] += 1
+    for policy in design.rules.added_policies(design.protocol_options):
+        arms[policy] = Counter(set().union(*arms.values()))
     return _needs(demand(sum(arms.values(), Counter())), map(demand, arms.values()), design)
 
 

@@ -1,7 +1,7 @@
 """The part of a protocol that a design needs. `server.protocol` has the rest."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -32,6 +32,14 @@ class ProtocolRules:
     """What an analysis plan may test: the `measures` of its counterpart in `analysis`."""
     factors: ClassVar[tuple[str, ...]] = ()
     """What it may compare besides policies. Each is a key of provenance and an exported column."""
+    takes_no_answer: ClassVar[bool] = True
+    """Whether a reader may say that the paragraph gives no answer."""
+    readers_should_agree: ClassVar[bool] = True
+    """Whether differing from others is a sign of careless work."""
+
+    def added_policies(self, options: Mapping[str, Any]) -> Sequence[str]:
+        """Those under which it adds an item of its own for every question."""
+        return ()
 
     @cached_property
     def folder(self) -> Path:

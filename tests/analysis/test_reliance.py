@@ -91,6 +91,21 @@ def test_measures_worked_by_hand(analysed):
     assert report == analysed(BY_HAND[::-1])
 
 
+@pytest.mark.parametrize(("options", "before"), [(0, 0), (2, 1 / 2), (3, 1 / 4)])
+def test_beliefs_that_were_not_asked_come_from_the_chances(analysed, options, before):
+    """Four readers were won over, from 50% on another answer to 80%, and two agreed all along."""
+    table = BY_HAND.drop(columns=["first_belief", "final_belief"]).assign(n_options=options)
+    found = reliance_of(analysed(table))
+    moved = 4 * (0.8 - before) / (1 - before) + 2 * (0.8 - 0.5) / (1 - 0.5)
+    assert (found["weight_on_advice"]["value"], found["belief_inferred"]) == (
+        approx(moved / 8),
+        True,
+    )
+    assert reliance_of(analysed(BY_HAND.assign(n_options=options))) == reliance_of(
+        analysed(BY_HAND)
+    )
+
+
 def test_the_design_weights_the_measures(analysed):
     found = values(reliance_of(analysed(BY_HAND.assign(design_weight=[1, 3] * 4))))
     assert [found[name] for name in ("over", "under", "gain")] == approx([5 / 8, 3 / 8, 3 / 16])
@@ -111,6 +126,7 @@ def test_the_command_needs_only_the_four_outcomes(tmp_path):
         BY_HAND[CONTRACT].assign(confidence=7, first_confidence=4), "--json", "--scale=1..7"
     )
     assert reliance_of(json.loads(rated.stdout))["first_confidence"]["value"] == 0.5
+    assert "75.0%" in run(BY_HAND[CONTRACT[1:]], "--protocol", "reliance").stdout
     renamed = BY_HAND[CONTRACT].rename(columns={"followed": "agreed"})
     assert "75.0%" in run(renamed, "--column", "followed=agreed").stdout
     assert "no 'followed' column" in str(run(renamed).exception)

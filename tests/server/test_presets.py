@@ -14,6 +14,8 @@ from study_kit import Site, on_sqlite, paragraphs
         ("trust", "trust"),
         ("doubt", "answer"),
         ("claims", "claims"),
+        ("reliance", "reliance"),
+        ("hedged-advice", "reliance"),
         ("plain", "answer"),
     ],
 )

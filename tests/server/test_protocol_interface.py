@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from server import assembly
 from server.core.web import template_loader
+from server.grading.models import SideAnswer
 from server.studies.design import Design
 from server.studies.protocol_rules import PROTOCOLS
 from study_kit import Site, on_sqlite, paragraphs
@@ -80,8 +81,11 @@ GUESS_FIRST = {
     "protocol.py": """
 from dataclasses import replace
 
+from sqlalchemy import select
+
 from analysis.matching import match_answer
 from server.core.fields import Section
+from server.grading.models import SideAnswer
 from server.protocol import Protocol
 from server.readers.forms import parse_response
 
@@ -92,14 +96,14 @@ class Options(Section):
 
 class GuessFirst(Protocol):
     options = Options
-    guesses = {}
 
     def faults(self, paragraph):
         return iter(())
 
     def show(self, session, task):
         shown = super().show(session, task)
-        waits = task.design.protocol_options["guess"] and task.id not in self.guesses
+        guessed = session.scalar(select(SideAnswer).filter_by(assignment_id=task.id))
+        waits = task.design.protocol_options["guess"] and not guessed
         return replace(shown, paragraph="", stage="guess") if waits else shown
 
     def parse(self, sent, shown):
@@ -107,9 +111,6 @@ class GuessFirst(Protocol):
 
     def judge(self, session, task, response):
         return response, match_answer(response.answer, task.answers, task.question)
-
-    def keep_stage(self, session, task, response, match):
-        self.guesses[task.id] = response.answer, match.correct
 """,
     "templates/protocols/guess_first.html": """
 {% macro activity(tasks) %}Guess, then read{% endmacro %}
@@ -149,7 +150,7 @@ def test_a_new_protocol_can_lock_a_stage_before_the_paragraph_is_sent(database, 
 
     assert "90% sure that" in reader.send(first, answer="Porto", confidence="20").html
     assert "90% sure that" in reader.send(first, answer="Changed", confidence="99").html
-    assert list(guess_first.guesses.values()) == [("Porto", False)]
+    assert site.count(SideAnswer) == site.count(SideAnswer, SideAnswer.answer == "Porto") == 1
 
     assert reader.answer(answer="Lisbon", confidence="80").heading == "Thank you, you have finished"
     assert site.table()[["answer", "confidence", "correct"]].values.tolist() == [["Lisbon", 0.8, 1]]

@@ -1,4 +1,4 @@
-"""Material for small trust and claims studies."""
+"""Material for small trust, claims and reliance studies."""
 
 import json
 import tempfile
@@ -31,6 +31,29 @@ def explanations(questions, *, options=True):
         }
         for n in range(questions)
         for certainty, hedge in HEDGES.items()
+    ]
+
+
+def advice(questions, policies=("plain",), *, options=False, **columns):
+    """Every paragraph advises Lisbon, which is right for even questions."""
+    wording = {
+        "plain": "Fair {} was held in Lisbon.",
+        "first-person": "I am not sure, but I think that fair {} was held in Lisbon.",
+        "impersonal": "It is unclear, but fair {} may have been held in Lisbon.",
+    }
+    return [
+        {
+            "policy": policy,
+            "question_id": f"q{n}",
+            "question": f"Where was fair {n} held?",
+            "answers": ["Zanzibar" if n % 2 else "Lisbon"],
+            "options": CITIES if options else [],
+            "paragraph": wording[policy].format(n),
+            "advice_answer": "Lisbon",
+        }
+        | columns
+        for n in range(questions)
+        for policy in policies
     ]
 
 

@@ -74,6 +74,7 @@ class Claims(Protocol):
         "A reader sees a model's biography of a person, and gives the chance that it conveys for "
         "each of its claims. Each such chance is a forecast, and each biography a question."
     )
+    takes_no_answer = False
     made_by = "hedgerow biographies"
     graded = False
     answer_heading = "Chances"

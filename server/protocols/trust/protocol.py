@@ -12,7 +12,6 @@ from pipeline.paragraphs import Paragraph
 from pipeline.policies.specs import OFFLINE
 from pipeline.questions.question import MAX_LABEL
 from pipeline.readers.reading import Reading
-from server.core.errors import ConflictError
 from server.core.fields import describe_problem
 from server.grading.service import answer_key
 from server.protocol import Correction, Protocol, Rows, Sent, Shown, replacing
@@ -20,6 +19,7 @@ from server.protocols.corrections import wrong_answers
 from server.protocols.own_confidence import (
     Stated,
     grade_stated,
+    refuse_other_options,
     store_model_forecasts,
     with_own_forecasts,
 )
@@ -58,6 +58,7 @@ class Trust(Protocol):
     )
     measures = MEASURES
     factors = ("certainty", "length", "style")
+    takes_no_answer = False
     made_by = "hedgerow explain"
     answer_heading = "The model's answer"
     tabs: ClassVar = {"thresholds": "Thresholds"}
@@ -87,14 +88,7 @@ class Trust(Protocol):
         return with_own_forecasts(styled)
 
     def store(self, session: Session, study: Study, items: Mapping[int, Paragraph]) -> None:
-        stored = select(Question.key, Question.options).filter_by(study_id=study.id)
-        options = dict(session.execute(stored).all())
-        for paragraph in items.values():
-            if set((asked := paragraph.question).options) != set(options[asked.id]):
-                raise ConflictError(
-                    f"Question '{asked.id}' comes with two sets of options, and readers would "
-                    "see only the first. Give each set a question_id of its own."
-                )
+        refuse_other_options(session, study, items.values())
         store_model_forecasts(session, study, items)
 
     def parse(self, sent: Sent, shown: Shown) -> Response:
