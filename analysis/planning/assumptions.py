@@ -61,6 +61,7 @@ class Size:
     overlap_share: float = 0
     overlap_readers: int = 3
     human_share: float = 1
+    between_subjects: bool = False
 
 
 @dataclass(frozen=True)

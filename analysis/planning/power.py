@@ -47,8 +47,10 @@ def predict(
     n = size.questions * sum(share * each for each, share in mix)
     # The share of all ordered pairs of a policy's forecasts that are on one item.
     together = size.questions * sum(share * each**2 for each, share in mix) / n**2
-    visits = size.policies * n / min(size.tasks_per_reader, size.questions)
-    readers = min(max(visits, size.policies * max(each for each, share in mix if share)), n)
+    # A policy's readers are everyone or, between subjects, its own arm.
+    met = 1 if size.between_subjects else size.policies
+    visits = met * n / min(size.tasks_per_reader, size.questions)
+    readers = min(max(visits, met * max(each for each, share in mix if share)), n)
     unread = together - size.human_share / size.questions if size.human_share < 1 else 0
     unread *= size.questions / (size.questions + UNHELPED)
 
@@ -79,7 +81,8 @@ def predict(
     # Half the variance of a difference. What the policies share of a question cancels.
     item, slope = a.same_item - a.same_question, a.simulated / max(a.same_item, 1e-9)
     explained = (slope * item) ** 2 / (1 - slope**2 * a.same_question)
-    half = variances(item, a.same_reader - a.reader_across, a.reader_across, explained)
+    across = 0 if size.between_subjects else a.reader_across
+    half = variances(item, a.same_reader - across, across, explained)
     paired, _ = half.estimated(readers)
     pairs = math.comb(size.policies, 2)
     alpha = ALPHA / (pairs if size.policies <= MAX_POLICIES_PAIRED else size.policies - 1)

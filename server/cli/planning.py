@@ -26,10 +26,14 @@ def plan(
     ] = None,
     power: Annotated[float, typer.Option(help="The chance of detecting it.")] = 0.8,
     policies: Annotated[int, typer.Option(help="How many are compared.")] = 2,
+    assignment: Annotated[
+        Literal["within", "between"] | None,
+        typer.Option(help="Whether a reader sees every policy or one. Default: the study's."),
+    ] = None,
     questions: Annotated[int | None, typer.Option(help="How many you have, at most.")] = None,
     study: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A study file, for its pay, fee, visits and overlap."),
+        typer.Option(metavar="FILE", help="A study file, for its design and its pay."),
     ] = None,
     pay_per_task: Annotated[str | None, typer.Option(metavar="AMOUNT", help="As 0.85.")] = None,
     fee_percent: Annotated[float | None, typer.Option(help="The platform's fee.")] = None,
@@ -57,7 +61,8 @@ def plan(
     pay = {"per_task": pay_per_task, "fee_percent": fee_percent}
     design = design.changed({"pay": {key: pay[key] for key in pay if pay[key] is not None}})
     aim = {"measure": measure, "width": width, "difference": difference, "power": power}
-    goal = checked(Goal, aim | {"policies": policies, "questions": questions} | stated)
+    sizes = {"policies": policies, "assignment": assignment, "questions": questions}
+    goal = checked(Goal, aim | sizes | stated)
     table = read_file(pilot, column, scale, skip_incomplete) if pilot else None
     try:
         found = make_plan(goal, design, table)

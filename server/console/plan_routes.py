@@ -88,6 +88,7 @@ def _starting_values(access: StudyAccess) -> dict[str, Any]:
         "amount": 0.05,
         "power": 0.8,
         "policies": policies,
+        "assignment": access.design.assignment,
         "questions": sum(tally.items for tally in tallies) // policies or None,
     }
 

@@ -1,5 +1,6 @@
 """From a goal to designs that meet it, each with its price."""
 
+from bisect import bisect_left
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -7,13 +8,14 @@ from pydantic import BaseModel, Field, model_validator
 
 from analysis.planning.assumptions import Measure, Size, with_defaults
 from server.core.fields import Section
-from server.studies.design import Design
+from server.studies.design import Design, Overlap
 from server.studies.needs import planned_needs
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_QUESTIONS = 1_000_000
+MANY_READERS = range(4, 1001)  # an item
 USUAL_SHARE = 0.1  # that people read, where nobody has said how many questions there are
 MEASURE_NAMES: dict[Measure, str] = {"accuracy": "accuracy", "ece": "ECE", "brier": "Brier score"}
 ASSUMPTION_NAMES = {
@@ -35,6 +37,7 @@ class Goal(Section):
     difference: float | None = Field(None, gt=0, lt=1, description="Between two policies.")
     power: float = Field(0.8, ge=0.5, le=0.99)
     policies: int = Field(2, ge=1, le=100)
+    assignment: Literal["within", "between"] | None = Field(None, description="Or the study's.")
     questions: int | None = Field(None, ge=1, le=MOST_QUESTIONS, description="That you have.")
     sd: float | None = Field(None, ge=0.001, le=1)
     same_item: float | None = Field(None, ge=0, le=1)
@@ -77,6 +80,7 @@ class Assumed(BaseModel):
 
 class Plan(BaseModel):
     aim: str
+    assignment: str
     options: list[Option] = Field(description="Those that meet the goal first, cheapest first.")
     assumptions: dict[str, Assumed]
     currency: str
@@ -84,10 +88,11 @@ class Plan(BaseModel):
 
 
 def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -> Plan:
-    """`design` gives the visit's length, the overlap and the pay."""
+    """`design` gives the assignment, the visit's length, the overlap and the pay."""
     from analysis.planning.pilot import measured
     from analysis.planning.power import fewest_questions, predict
 
+    design = design.model_copy(update={"assignment": goal.assignment or design.assignment})
     source, found = ("default", {}) if pilot is None else measured(pilot, goal.measure)
     stated = goal.model_dump(include=set(ASSUMPTION_NAMES), exclude_none=True)
     # Where the outcome is the model's, all who read an item share it.
@@ -95,23 +100,26 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
     given = with_defaults(goal.measure, ({"same_item": 1.0} if shared else {}) | found | stated)
     assumed, most = given.possible(), goal.questions or MOST_QUESTIONS
 
-    def option(name: str, each: int, assisted: bool) -> Option:
-        overlap = design.overlap if design.overlap and design.overlap.readers > each else None
+    def overlap_for(each: int) -> Overlap | None:
+        return design.overlap if design.overlap and design.overlap.readers > each else None
+
+    def size(read: float, each: int, assisted: bool) -> Size:
+        overlap = overlap_for(each)
         extra: tuple[float, int] = (overlap.share, overlap.readers) if overlap else (0, 0)
-        if design.overlap and not overlap:
+        share = (read / most if goal.questions else USUAL_SHARE) if assisted else 1
+        a_person = design.tasks_per_reader * design.visits_per_reader
+        return Size(read, goal.policies, a_person, each, *extra, share, design.between_subjects)
+
+    def surplus(read: float, each: int, assisted: bool = False) -> float:
+        expected = predict(size(read, each, assisted), assumed, goal.measure, goal.difference)
+        return goal.width - expected.width if goal.width else (expected.power or 0) - goal.power
+
+    def option(name: str, each: int, assisted: bool) -> Option:
+        if not (overlap := overlap_for(each)) and design.overlap:
             name += ", without the overlap"
-
-        def size(read: float) -> Size:
-            share = (read / most if goal.questions else USUAL_SHARE) if assisted else 1
-            a_person = design.tasks_per_reader * design.visits_per_reader
-            return Size(read, goal.policies, a_person, each, *extra, share)
-
-        def surplus(read: float) -> float:
-            expected = predict(size(read), assumed, goal.measure, goal.difference)
-            return goal.width - expected.width if goal.width else (expected.power or 0) - goal.power
-
-        read = (enough := fewest_questions(surplus, most)) or most
-        questions = round(read / size(read).human_share)
+        enough = fewest_questions(lambda read: surplus(read, each, assisted), most)
+        chosen = size(read := enough or most, each, assisted)
+        questions = round(read / chosen.human_share)
         share = -(-read * 10_000 // questions) / 10_000  # rounded up
         changes = {"readers_per_item": each, "human_share": read / questions, "overlap": overlap}
         planned = design.model_copy(update=changes)
@@ -124,7 +132,7 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
             readers_per_item=each,
             human_share=share,
             **needs.model_dump(include={"forecasts", "people", "cost"}),
-            **asdict(predict(size(read), assumed, goal.measure, goal.difference)),
+            **asdict(predict(chosen, assumed, goal.measure, goal.difference)),
         )
 
     options = [
@@ -134,8 +142,14 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
     ]
     if (helped := option("Assisted, one reader an item", 1, True)).human_share < 1:
         options.append(helped)
+    # An experiment often has a few questions, and needs many people to read each.
+    if goal.questions and surplus(most, 3) < 0 <= surplus(most, MANY_READERS[-1]):
+        each = MANY_READERS[bisect_left(MANY_READERS, True, key=lambda n: surplus(most, n) >= 0)]
+        options.append(option(f"{each} readers an item", each, False))
+    unused = {"ece": goal.measure != "ece", "reader_across": design.between_subjects}
     return Plan(
-        aim=_aim(goal),
+        aim=_aim(goal) + ", between subjects" * design.between_subjects,
+        assignment=design.assignment,
         options=sorted(options, key=lambda o: (not o.meets_goal, o.cost, o.forecasts)),
         assumptions={
             name: Assumed(
@@ -144,7 +158,7 @@ def make_plan(goal: Goal, design: Design, pilot: "pd.DataFrame | None" = None) -
                 adjusted=value != getattr(given, name),
             )
             for name, value in asdict(assumed).items()
-            if name != "ece" or goal.measure == "ece"
+            if not unused.get(name)
         },
         currency=design.pay.currency,
         fee_percent=design.pay.fee_percent,

@@ -36,6 +36,15 @@ def test_widths_follow_the_design_effect(changes, size, effect):
     assert width == pytest.approx(2 * 1.96 * 0.5 * (effect / 9000) ** 0.5, rel=0.02)
 
 
+def test_only_between_subjects_do_readers_differences_cost_power():
+    """Arms are then clusters of 21 forecasts, with a design effect of 1 + 20 × 0.1."""
+    alike = replace(INDEPENDENT, same_reader=0.1, reader_across=0.1)
+    size = Size(4200, 2, 21, between_subjects=True)
+    textbook = NormalIndPower().power(0.1, nobs1=4200 / 3, alpha=0.05)
+    assert predict(size, alike, "accuracy", 0.05).power == pytest.approx(textbook, abs=0.015)
+    assert predict(replace(size, between_subjects=False), alike, "accuracy", 0.05).power > 0.99
+
+
 @pytest.mark.parametrize("measure", list(DEFAULTS))
 @pytest.mark.parametrize("questions", [1, 2, 5])
 def test_no_interval_is_wider_than_its_measures_range(measure, questions):

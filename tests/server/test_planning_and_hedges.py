@@ -73,3 +73,24 @@ def test_a_person_who_visits_twice_is_still_one_person():
     assert {o.name: o.questions for o in twice.options} == {
         o.name: o.questions for o in once.options
     }
+
+
+def test_the_planner_takes_the_design_from_the_study_unless_told():
+    def people(design, **goal):
+        found = make_plan(Goal(difference=0.05, same_reader=0.1, reader_across=0.1, **goal), design)
+        return next(o.people for o in found.options if o.name == "One reader an item")
+
+    between = Design(assignment="between")
+    assert people(between) == people(Design(), assignment="between") > 2 * people(Design())
+    assert people(between) % 2 == 0
+    assert "in accuracy, between subjects:" in plan("--difference 0.05 --assignment between")
+
+
+def test_with_few_questions_the_planner_finds_the_readers_for_each():
+    """Wording makes no difference from one question to another, so more people are enough."""
+    goal = Goal(difference=0.15, policies=4, questions=8, same_item=0.1, same_question=0.1)
+    best, *others = make_plan(goal, Design(assignment="between", tasks_per_reader=8)).options
+    assert best.meets_goal
+    assert not any(option.meets_goal for option in others)
+    assert (best.questions, best.people) == (8, 4 * best.readers_per_item)
+    assert 0.8 <= best.power < 0.82
