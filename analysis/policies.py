@@ -113,8 +113,21 @@ def differences(
         readers = int(np.count_nonzero(np.intersect1d(one.reader, other.reader)))  # 0 is a model.
         questions = len(np.intersect1d(one.question, other.question))
         measures = {m: subtract(own, theirs[m], len(pairs)) for m, own in results[policy].items()}
+        if not readers and (_is_one_person(one) or _is_one_person(other)):
+            measures = {m: _without_interval(estimate) for m, estimate in measures.items()}
         found.append(Difference(key, policy, against, len(pairs), readers, questions, measures))
     return found
+
+
+def _is_one_person(forecasts: Forecasts) -> bool:
+    return len(forecasts) > 1 and forecasts.reader.min() == forecasts.reader.max() > 0
+
+
+def _without_interval(estimate: Estimate) -> Estimate:
+    if estimate.value is None:
+        return estimate
+    reason = "an arm has one reader, so its policy cannot be told apart from that person"
+    return Estimate(estimate.value, reason=reason)
 
 
 def _agreement(

@@ -97,7 +97,8 @@ def auroc(answered: Forecasts) -> Result:
         (beats[index] - value) / right.sum(),
         (beaten[index] - value) / wrong.sum(),
     )
-    rarer = int(min(answered.correct.sum(), (1 - answered.correct).sum()))
+    # In items: a hundred readings of two wrong answers are little more than those two.
+    rarer = min(len(np.unique(answered.item[answered.correct == y])) for y in (0, 1))
     return fit(value, answered.clusters.spread(influence), (0, 1), rarer)
 
 
