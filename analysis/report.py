@@ -22,6 +22,7 @@ from analysis.protocol import Protocol
 from analysis.protocols import PROTOCOLS
 from analysis.results import Exclusion, Results, Terms, WithExcluded
 from analysis.rows import check_groups, coded, digest, first_simulated, samples
+from analysis.scales import read_scales, scales
 from analysis.stats.readers import reader_metrics
 
 if TYPE_CHECKING:
@@ -138,6 +139,7 @@ def analyze(
         with_excluded=with_excluded,
         drop_out=left,
         terms=terms,
+        scales=scales(kept, settings),
         scale=table.attrs.get("confidence_scale") if stated.any() else None,
         analysis_plan=analysis_plan and primary.run(checked, usable, analysis_plan, settings),
     )
@@ -155,6 +157,7 @@ def _checked(
         checked[list(SAMPLING)] = sampling(table, source)
     if "finished" in table:
         checked[FINISHED] = read_finished(table["finished"], source)
+    checked = checked.join(read_scales(table, source))
     stated, checked["protocol"] = checked["protocol"], Terms.protocol
     if unknown := sorted(set(stated.unique()) - {"", *PROTOCOLS}):
         message = "%s: the protocol %.40r is none of %s, and is read as the first."

@@ -12,6 +12,7 @@ from analysis.analysis_plan.results import Planned
 from analysis.drop_out import DropOut
 from analysis.options import Options
 from analysis.policies import Breakdown, Difference, Policy
+from analysis.scales import Scale
 from analysis.stats.by_reader import BayesFactor
 from analysis.stats.estimates import Estimate
 from analysis.stats.measures import Measures
@@ -96,6 +97,7 @@ class Results:
     exclusions: list[Exclusion]
     with_excluded: WithExcluded | None
     drop_out: DropOut | None
+    scales: dict[str, Scale]  # Those of questionnaires.
     terms: Terms  # The default ones for a table that mixes protocols.
     scale: tuple[float, float] | None  # The ends of the file's own scale of confidence.
     analysis_plan: Planned | None

@@ -16,7 +16,7 @@ from server import assembly
 from server.analysis_plan import routes as analysis_plan
 from server.batches import item_routes
 from server.batches import routes as batches
-from server.console import docs_routes, plan_routes, study_routes
+from server.console import docs_routes, plan_routes, questionnaire_routes, study_routes
 from server.core.database import OUTAGES, Database, log_outage
 from server.core.errors import ConflictError, NotFoundError, PlatformError
 from server.core.fields import describe_problem
@@ -33,6 +33,7 @@ from server.operations.metrics import MeasureRequests
 from server.payments import routes as payments
 from server.policies import routes as policies
 from server.quality import routes as quality
+from server.questionnaires import routes as questionnaires
 from server.reading import routes as reading
 from server.reading.cookies import speak_as_before
 from server.recruitment import routes as recruitment
@@ -44,6 +45,8 @@ from server.staff.once import KeepOutcomes
 
 FEATURES = (
     study_routes,
+    questionnaire_routes,
+    questionnaires,
     policies,
     batches,
     item_routes,

@@ -1,6 +1,6 @@
 """The report's tables and charts, in the order that every format shows them."""
 
-from analysis.output import charts, exclusions, summaries
+from analysis.output import charts, exclusions, scales, summaries
 from analysis.output.charts import Gallery
 from analysis.output.table import Table
 from analysis.protocol import Section
@@ -19,6 +19,7 @@ def sections(report: Results) -> list[Section]:
         summaries.differences(report),
         summaries.gaps(report),
         summaries.drop_out(report),
+        *scales.tables(report),
         *charts.galleries(report),
         summaries.decisions(report),
         *summaries.splits(report),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis import metrics
 from analysis.analysis_plan import output as planned
+from analysis.output import scales
 from analysis.protocol import Row
 from analysis.protocols import PROTOCOLS, used_in
 from analysis.results import Results
@@ -49,6 +50,7 @@ def sheets(report: Results) -> dict[str, pd.DataFrame]:
     if document["drop_out"]:
         arms = document["drop_out"]["arms"].items()
         rows["drop_out"] = [{"policy": name, **arm, **arm["rate"]} for name, arm in arms]
+    rows["scales"] = list(scales.sheet_rows(document["scales"]))
     if document["with_excluded"]:
         rows["with_excluded"] = _side_by_side(document, document["with_excluded"])
     if report.analysis_plan:
@@ -76,6 +78,7 @@ def headers(report: Results) -> dict[str, list[str]]:
         first
         | COLUMNS
         | arms
+        | ({"scales": scales.SHEET} if report.scales else {})
         | {name: own for p in used_in(report) for name, own in p.sheets.items()}
     )
 

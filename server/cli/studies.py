@@ -96,16 +96,28 @@ def analysis_plan(
 
 
 @app.command()
-def export(name: StudyName) -> None:
+def export(
+    name: StudyName,
+    questionnaires: Annotated[
+        bool, typer.Option("--questionnaires", help="Print each reader's answers to them instead.")
+    ] = False,
+    private: Annotated[
+        bool, typer.Option("--private", help="The same, with free text that is not released.")
+    ] = False,
+) -> None:
     """Print a study's graded forecasts as CSV, under pseudonyms."""
     from server.assembly import open_database
+    from server.questionnaires.tables import as_csv, reply_rows
     from server.reports.table import export_lines
     from server.studies.service import get_study_by_name
 
     database = open_database()
     with database.read() as session:
-        study_id = get_study_by_name(session, name).id
-    sys.stdout.buffer.writelines(map(str.encode, export_lines(database.settings, study_id)))
+        study = get_study_by_name(session, name)
+        if questionnaires or private:
+            sys.stdout.buffer.write(as_csv(reply_rows(session, study, private=private)).encode())
+            return
+    sys.stdout.buffer.writelines(map(str.encode, export_lines(database.settings, study.id)))
 
 
 @batch_app.command()

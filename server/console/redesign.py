@@ -8,6 +8,7 @@ from server.batches.sources import check_models
 from server.core.forms import Done
 from server.platforms.api import ListingState
 from server.protocol import protocol_of
+from server.questionnaires.service import forget_trial_replies
 from server.readers.models import Reader, ReaderKind
 from server.recruitment.models import Listing
 from server.staff.access import StudyAccess
@@ -20,6 +21,8 @@ def save_design(access: StudyAccess, session: Session, study: Study, design: Des
     """The caller holds the study's lock."""
     if not study.frozen:
         check_models(design, access.database.settings.home)
+    if not design.questionnaires.same_but_for_wording(study.design.questionnaires):
+        forget_trial_replies(session, study)
     changed = revise_design(session, study, design, pay_fixed=pay_is_fixed(session, study))
     if not changed:
         return Done(message="Nothing had changed.", page=access.page)

@@ -14,6 +14,7 @@ from server.payments.models import Payment
 from server.payments.rates import credit_score
 from server.payments.withdrawn import keep_payee
 from server.protocol import protocol_of
+from server.questionnaires.models import Reply
 from server.readers.models import Assignment, Forecast, Reader, VisitState
 from server.reading.habits import forget_habits
 from server.reading.models import GoldResult, Note
@@ -64,6 +65,7 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
         delete(GoldResult).where(GoldResult.assignment_id.in_(tasks)),
         delete(StoredReport).filter_by(study_id=reader.study_id),
         delete(Note).filter_by(reader_id=reader.id),
+        delete(Reply).filter_by(reader_id=reader.id),
         delete(Assignment).filter_by(reader_id=reader.id),
     ):
         session.execute(erasure.execution_options(synchronize_session=False))

@@ -83,6 +83,7 @@ class Visit(Base):
     started_at: Mapped[datetime | None]  # when they went on to the tasks
     expires_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    debriefed_at: Mapped[datetime | None]
     browser: Mapped[str | None]  # the one in which the reader first consented
     address: Mapped[str | None]  # a hash, and only while it holds places
 

@@ -12,15 +12,19 @@ from sqlalchemy.orm import Session
 
 from server.core.web import form_token, page
 from server.protocol import Protocol, Sent, protocol_of
+from server.questionnaires.forms import number_wanted, numbered
+from server.questionnaires.service import design_seen
 from server.readers.models import TRAINING, ReaderKind, TaskKind, Visit, VisitState
 from server.readers.tasks import Task, current_task, progress
+from server.reading.debrief import corrections
 from server.reading.gold_tasks import choices, training_step, tries_failed
 from server.reading.models import GoldResult
 from server.reading.places import Shortage, find_shortage
-from server.reading.service import last_finished, may_visit_again
+from server.reading.service import last_finished, may_visit_again, page_due
 from server.recruitment.arrivals import may_type_id
 from server.recruitment.exits import Outcome, way_out
 from server.studies.models import study_path
+from server.studies.questionnaires import Part
 
 
 def current_page(
@@ -39,21 +43,28 @@ def current_page(
             return show("consent", "completed")
         return current_page(session, earlier, returning=True)
 
-    match visit.state:
-        case VisitState.FINISHED if _protocol(visit).closing_topics(session, visit):
+    match due := page_due(session, visit):
+        case "closing":
             return closing_page(session, visit, {}, {}, **extra)
+        case "before" | "after" if visit.state != VisitState.WAITING:
+            return questionnaire_page(session, visit, due, {}, {}, **extra)
+        case "debrief":
+            return debrief_page(session, visit, **extra)
+
+    match visit.state:
         case VisitState.FINISHED:
             return show(
                 "finished",
                 "completed",
                 answered=progress(session, visit).answered,
                 returning=returning,
+                debriefed=bool(visit.debriefed_at),
                 again=may_visit_again(session, visit),
                 may_switch=returning and may_type_id(visit.reader.study.design),
             )
         case VisitState.WITHDRAWN:
             outcome: Outcome = "completed" if visit.finished_at else "withdrew"
-            return show("withdrawn", outcome, receipt=visit.reader.name)
+            return show("withdrawn", outcome, receipt=visit.reader.name, took_part=visit.briefed_at)
         case VisitState.DECLINED:
             return show("declined", "no_consent")
         case VisitState.NOT_QUALIFIED:
@@ -130,6 +141,20 @@ def closing_page(
     topics = _protocol(visit).closing_topics(session, visit)
     status = 422 if errors else 200
     return reader_page("closing", visit, status, topics=topics, typed=typed, errors=errors, **extra)
+
+
+def questionnaire_page(
+    session: Session, visit: Visit, part: Part, typed: Sent, errors: Sent, **extra: Any
+) -> Response:
+    questions = numbered(design_seen(session, visit).questionnaires.of(part))
+    extra |= {"part": part, "questions": questions, "number_wanted": number_wanted}
+    status = 422 if errors else 200
+    return reader_page("questionnaire", visit, status, typed=typed, errors=errors, **extra)
+
+
+def debrief_page(session: Session, visit: Visit, **extra: Any) -> Response:
+    found = corrections(session, visit)
+    return reader_page("debrief", visit, corrections=found, seen=visit.debriefed_at, **extra)
 
 
 def reader_page(name: str, visit: Visit, status: int = 200, **context: Any) -> Response:

@@ -33,10 +33,18 @@ from server.reading.cookies import (
 )
 from server.reading.models import NoteKind
 from server.reading.notes import add_note
-from server.reading.pages import closing_page, current_page, reader_page, task_page
+from server.reading.pages import (
+    closing_page,
+    current_page,
+    debrief_page,
+    questionnaire_page,
+    reader_page,
+    task_page,
+)
 from server.reading.service import admit
 from server.recruitment.arrivals import Arrival, anonymous_arrival, may_type_id, read_arrival
 from server.studies.models import Study
+from server.studies.questionnaires import Part
 
 LOCK_CONTENDERS = 2
 
@@ -146,7 +154,10 @@ def _back_to_the_visit(slug: str) -> Response:
     return redirect(f"/s/{quote(slug, safe='')}/next")
 
 
-for _form in ("consent", "start", "answer", "review", "closing", "skip", "comment", "withdraw"):
+for _form in (
+    *("consent", "questionnaire", "start", "answer", "review"),
+    *("closing", "skip", "comment", "withdraw"),
+):
     pages.get(f"/{_form}")(_back_to_the_visit)
 
 
@@ -227,6 +238,37 @@ def closing(request: Request, database: Db, slug: str, sent: FormText) -> Respon
         except FormError as error:
             return _refusal(closing_page(session, visit, sent, error.problems))
     return _go_on(slug)
+
+
+@pages.post("/questionnaire")
+def questionnaire(request: Request, database: Db, slug: str, sent: FormText) -> Response:
+    part: Part = "before" if sent.get("questionnaire") == "before" else "after"
+    with database.write() as session:
+        visit = get_sender(request, session, slug, sent.get("csrf", ""))
+        try:
+            kept = service.answer_questionnaire(session, visit, part, sent)
+        except FormError as error:
+            return _refusal(questionnaire_page(session, visit, part, sent, error.problems))
+    return _go_on(slug, too_late=not kept)
+
+
+@pages.post("/debrief")
+def leave_debrief(request: Request, database: Db, slug: str, csrf: Field = "") -> Response:
+    with database.write() as session:
+        service.leave_debrief(session, get_sender(request, session, slug, csrf))
+    return _go_on(slug)
+
+
+@pages.get("/debrief")
+def debrief_again(request: Request, database: Db, slug: str) -> Response:
+    with database.read() as session:
+        visit = get_visit(request, session, slug)
+        if not visit.consented_at and (earlier := service.last_finished(session, visit)):
+            earlier.client, visit = visit.client, earlier
+        seen = visit.debriefed_at and visit.state == VisitState.FINISHED
+        if seen and visit.reader.study.design.debrief:
+            return debrief_page(session, visit)
+    return _back_to_the_visit(slug)
 
 
 @pages.post("/skip")

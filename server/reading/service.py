@@ -4,6 +4,7 @@ Each step takes a visit that the caller has locked, and does nothing if it was d
 """
 
 from datetime import timedelta
+from typing import Literal
 
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session, joinedload
@@ -11,14 +12,16 @@ from sqlalchemy.orm import Session, joinedload
 from server.core.columns import now
 from server.ledger.service import credit_visit
 from server.protocol import Sent, protocol_of
+from server.questionnaires import service as questionnaires
 from server.readers.forms import Response
 from server.readers.models import Assignment, AssignmentState, Reader, TaskKind, Visit, VisitState
 from server.readers.tasks import UNANSWERED, Task, first_unfinished, progress
-from server.reading import gold_tasks, places
+from server.reading import debrief, gold_tasks, places
 from server.reading.habits import forget_habits, keep_habits
 from server.recruitment.arrivals import Arrival
 from server.recruitment.service import find_identity, new_identity
 from server.studies.models import Study
+from server.studies.questionnaires import Part
 from server.studies.service import lock_study
 
 UNDER_WAY = (VisitState.TRAINING, VisitState.WAITING, VisitState.HOLDING)
@@ -62,13 +65,26 @@ def return_to(session: Session, reader: Reader) -> Visit:
 
 def may_visit_again(session: Session, visit: Visit) -> bool:
     design = visit.reader.study.design
-    if visit.state != VisitState.FINISHED or protocol_of(design).closing_topics(session, visit):
+    if visit.state != VisitState.FINISHED or page_due(session, visit):
         return False
     finished = session.scalar(
         select(func.count(Visit.finished_at)).filter_by(reader_id=visit.reader_id)
     )
     allowed = (finished or 0) < design.visits_per_reader
     return allowed and places.find_shortage(session, visit.reader) is None
+
+
+def page_due(session: Session, visit: Visit) -> Part | Literal["closing", "debrief"] | None:
+    """What stands between a reader and the instructions, or their completion code."""
+    if visit.state in UNDER_WAY and not visit.briefed_at:
+        return "before" if questionnaires.is_due(session, visit, "before") else None
+    if visit.state != VisitState.FINISHED:
+        return None
+    if protocol_of(visit.reader.study.design).closing_topics(session, visit):
+        return "closing"
+    if questionnaires.is_due(session, visit, "after"):
+        return "after"
+    return "debrief" if debrief.is_due(session, visit) else None
 
 
 def last_finished(session: Session, visit: Visit) -> Visit | None:
@@ -123,9 +139,26 @@ def resume(session: Session, visit: Visit) -> None:
         advance(session, visit)
 
 
+def answer_questionnaire(session: Session, visit: Visit, part: Part, sent: Sent) -> bool:
+    """False if other answers were kept before. Raises FormError."""
+    if page_due(session, visit) != part:
+        return questionnaires.is_as_stored(session, visit, part, sent)
+    questionnaires.keep_reply(session, visit, part, sent)
+    if visit.state == VisitState.HOLDING:
+        places.extend_hold(visit)
+    elif visit.finished_at:
+        visit.finished_at = now()  # Hourly pay is reckoned up to the last page.
+    return True
+
+
+def leave_debrief(session: Session, visit: Visit) -> None:
+    if page_due(session, visit) == "debrief":
+        visit.debriefed_at = visit.finished_at = now()
+
+
 def start(session: Session, visit: Visit) -> None:
     """Leave the instructions, or the page that follows the qualification."""
-    if visit.state in UNDER_WAY:
+    if visit.state in UNDER_WAY and not page_due(session, visit):
         visit.briefed_at = visit.briefed_at or now()
         if visit.qualified_at:
             visit.started_at = visit.started_at or now()

@@ -21,6 +21,7 @@ from server.core.markup import reply_html
 from server.jobs.handlers import Handler, Results
 from server.jobs.models import Job, JobKind
 from server.protocol import Sent, protocol_of
+from server.questionnaires.scripted import scripted_answers
 from server.readers.models import Assignment, Visit
 from server.readers.tasks import current_task
 from server.reading.routes import pages as reader_pages
@@ -28,6 +29,7 @@ from server.rehearsal.pages import Form, Page
 from server.studies.design import Design
 from server.studies.models import Study
 from server.studies.quality import GoldTask
+from server.studies.questionnaires import PARTS
 
 # How scripted readers differ from the offline reader, in points out of 100. These only make
 # a report look lived in: they say nothing about people.
@@ -72,6 +74,8 @@ def _take_part(database: Database, study: Study, generator: random.Random) -> in
         stored, own = _protocols_reply(database, study, form, generator)
         if own:
             form.fields |= own
+        elif (part := form.fields.get("questionnaire")) in PARTS:
+            form.fields |= scripted_answers(study.design, part, generator)
         elif form.options:
             form.fields["option"] = _choice(page, form.options, generator)
         elif chances and task in key:

@@ -24,8 +24,10 @@ from server.jobs.handlers import Handler, Results
 from server.jobs.models import Job, JobKind, JobState
 from server.jobs.service import list_jobs, queue_job
 from server.protocol import protocol_of
+from server.questionnaires.models import Reply
 from server.readers.models import FailedReading, Forecast, Reader, ReaderKind
 from server.readers.service import people_have_answered
+from server.reports import questionnaires
 from server.reports.drop_out import count_finished
 from server.reports.table import export_lines, forecast_table, in_play, reported_readers
 from server.staff.models import AuditEntry
@@ -125,7 +127,8 @@ def _sources(session: Session, study_id: int) -> Sources:
     logged = select(func.count()).select_from(AuditEntry).filter_by(study_id=study_id)
     count = session.scalar(forecasts) or 0
     grades = session.scalar(people.join(Grade, Grade.forecast_id == Forecast.id))
-    added = protocol_of(study.design).rows_from(select(Reader.id).where(*ours))
+    readers = select(Reader.id).where(*ours)
+    added = [*protocol_of(study.design).rows_from(readers), (Reply, Reply.reader_id.in_(readers))]
     replies = sum(count_rows(session, select(table).where(rows)) for table, rows in added)
     sides = select(func.count(SideAnswer.grader)).join(Item).join(Batch)
     replies += session.scalar(sides.where(Batch.study_id == study_id)) or 0
@@ -152,6 +155,7 @@ class _Analysis(NamedTuple):
     sources: Sources
     leaves_out: bool
     record: Record | None  # of its analysis plan
+    files: dict[str, str]  # the questionnaires' answers and codebook, if the study has any
 
 
 def _analyze(settings: Settings, study_id: int, include_excluded: bool) -> _Analysis:
@@ -161,6 +165,8 @@ def _analyze(settings: Settings, study_id: int, include_excluded: bool) -> _Anal
     with database.read() as session:
         study, sources = get_study(session, study_id), _sources(session, study_id)
         table, record = forecast_table(session, study), get_record(session, study)
+        reworded = questionnaires.reworded_table(session, study)
+        files = questionnaires.files(session, study)
     # These always apply the exclusions.
     more = (
         [] if include_excluded else protocol_of(study.design).report_tables(database, study, table)
@@ -171,7 +177,8 @@ def _analyze(settings: Settings, study_id: int, include_excluded: bool) -> _Anal
     chosen = report.Settings(include_excluded=include_excluded, assisted=assisted)
     found = report.analyze(table, chosen, record)
     leaves_out = bool((table["excluded"] != "").any() or table["surplus"].any())
-    return _Analysis(found, title, more, sources, leaves_out or bool(found.with_excluded), record)
+    leaves_out |= bool(found.with_excluded)
+    return _Analysis(found, title, more + reworded, sources, leaves_out, record, files)
 
 
 def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredReport:
@@ -182,6 +189,7 @@ def _build(settings: Settings, study_id: int, include_excluded: bool) -> StoredR
     links = [
         ("Back", f"{here}/report/back"),
         ("Forecasts (CSV)", f"{here}/forecasts.csv"),
+        *((f"{name.capitalize()} (CSV)", f"{here}/{name}.csv") for name in found.files),
         ("Report (JSON)", f"{here}/report.json{query}"),
         *((label, f"{here}/{name}{query}") for name, (label, _) in DOWNLOADS.items()),
     ]
@@ -218,6 +226,8 @@ def _make_download(settings: Settings, study_id: int, name: str, include_exclude
                 (folder / "analysis-plan.json").write_bytes(found.record.to_json().encode())
                 for number, text in enumerate(found.record.texts, 1):
                     (folder / f"analysis-plan-{number}.txt").write_bytes(text.encode())
+            for stem, text in found.files.items():
+                (folder / f"{stem}.csv").write_bytes(text.encode("utf-8-sig"))
         return Path(shutil.make_archive(f"{temporary}/archive", "zip", part)).read_bytes()
 
 

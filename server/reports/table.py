@@ -36,6 +36,7 @@ from server.grading.service import (
     staff_verdict,
 )
 from server.protocol import WITHDRAWN_ITEM, Rows, protocol_of, simulated_like
+from server.questionnaires.tables import with_answers
 from server.readers.models import (
     FROM_A_VISIT,
     Assignment,
@@ -64,14 +65,15 @@ _SIMULATED = Reader.kind == ReaderKind.SIMULATED
 
 def export_lines(settings: Settings, study_id: int) -> Iterator[str]:
     with Database(settings).read() as session:
-        columns, rows = _table(session, session.get_one(Study, study_id))
+        study = session.get_one(Study, study_id)
+        columns, rows = with_answers(session, study, *_table(session, study))
         yield from csv_lines(chain([columns], rows), _number_text)
 
 
 def forecast_table(session: Session, study: Study) -> "pd.DataFrame":
     import pandas as pd
 
-    columns, rows = _table(session, study)
+    columns, rows = with_answers(session, study, *_table(session, study))
     table = pd.DataFrame(map(tuple, rows), columns=columns)
     return table.astype({**_TYPES, **protocol_of(study.design).column_types})
 

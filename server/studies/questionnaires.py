@@ -12,12 +12,14 @@ from server.core.fields import Section, Text, decimal_comma
 Part = Literal["before", "after"]
 Kind = Literal["likert", "single", "multiple", "number", "text"]
 PARTS: tuple[Part, ...] = get_args(Part)
+LARGEST = 1e12  # number that a reader can give
 MOST_COLUMNS = 200  # in one questionnaire
 # For the estimate of a visit's length. A scale's are for each statement.
 SECONDS: dict[Kind, int] = {"likert": 8, "single": 10, "multiple": 15, "number": 10, "text": 60}
 DEBRIEF_SECONDS = 60
 
-_REVERSED = re.compile(r"(^|\s)[(\[](r|reversed?|reverse[ -](coded|scored))[)\]]\.?", re.IGNORECASE)
+_MARK = r"[(\[\uff08]\s*(r|rev\.?|reversed?|reverse[ -](coded|scored))\s*[)\]\uff09]"
+_REVERSED = re.compile(rf"^\s*{_MARK}|{_MARK}[.\s]*$", re.IGNORECASE)
 _SWITCH = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _KEYS_OF: dict[str, tuple[Kind, ...]] = {
     "options": ("likert", "single", "multiple"),
@@ -32,8 +34,14 @@ def _one_line(text: Any) -> Any:
     return " ".join(text.replace("\0", "").split()) if isinstance(text, str) else text
 
 
+def _one_reading(number: Any) -> Any:
+    if isinstance(number, str) and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", number.strip()):
+        raise ValueError("could be read in two ways: write it as 1000 or as 1.5")
+    return decimal_comma(number)
+
+
 Wording = Annotated[str, Field(min_length=1, max_length=1000), BeforeValidator(_one_line)]
-Bound = Annotated[float, BeforeValidator(decimal_comma)]
+Bound = Annotated[float, Field(ge=-LARGEST, le=LARGEST), BeforeValidator(_one_reading)]
 
 
 class Statement(Section):
@@ -88,6 +96,8 @@ class FormQuestion(Section):
             raise ValueError("needs two options or more")
         if self.type == "likert" and len(self.options) > 11:
             raise ValueError("can have 11 options at most, as the points of its scale")
+        if self.type == "likert" and _REVERSED.search(self.text):
+            raise ValueError("can mark only its statements as reversed, and not its text")
         if self.min is not None and self.max is not None and self.min >= self.max:
             raise ValueError("needs a min that is below its max")
         return self
@@ -96,6 +106,10 @@ class FormQuestion(Section):
     def rated(self) -> tuple[Statement, ...]:
         """What a scale asks about. With no statements, that is its own text."""
         return self.statements or (Statement.model_construct(text=self.text),)
+
+    def allows(self, number: float) -> bool:
+        least = -LARGEST if self.min is None else self.min
+        return least <= number <= (LARGEST if self.max is None else self.max)
 
     def columns(self, part: Part) -> dict[str, str]:
         """Each of its columns in the exports, with what the column holds."""

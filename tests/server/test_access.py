@@ -18,7 +18,7 @@ FOR_ALL_COORDINATORS = r"/new|POST /studies"
 FOR_THE_TEAM = (
     r"/studies/\{study_id\}/"
     r"(report|report/back|report\.(json|xlsx|zip)|charts\.zip|latex\.zip|forecasts\.csv"
-    r"|analysis-plan\.(txt|json))"
+    r"|analysis-plan\.(txt|json)|questionnaires\.csv|codebook\.csv)"
 )
 
 PEOPLE = [("admin", False), *((r, g) for r in ("coordinator", "analyst") for g in (True, False))]

@@ -79,6 +79,9 @@ def test_what_each_release_stored_opens_whole(new_database, schema, open_it, tmp
     if open_it is restore:  # which ends every token, and says so in the log
         del rows["staff_tokens"]
         rows["audit_log"] += 1
+    with new_database.read() as session:
+        design = session.get_one(Study, 1).design
+    assert (design.questionnaires.questions(), design.debrief) == ([], None)
     back_up(new_database, again := tmp_path / "again.gz")
     assert rows_by_table(gzip.decompress(again.read_bytes())) == rows
     with pytest.raises(IntegrityError, match=r"(?i)foreign key"), new_database.write() as session:
