@@ -5,7 +5,8 @@ from sqlalchemy.orm import Session
 
 from server.protocol import Correction, protocol_of
 from server.questionnaires.service import design_seen
-from server.readers.models import Assignment, AssignmentState, TaskKind, Visit
+from server.readers.models import Assignment, AssignmentState, TaskKind, Visit, VisitState
+from server.reading.places import Shortage, find_shortage
 from server.studies.models import Question
 
 # A task whose hold ran out is not among these, since its form may still come in.
@@ -19,6 +20,15 @@ def is_due(session: Session, visit: Visit) -> bool:
     """A debrief that is added later does not come between earlier readers and their code."""
     wanted = visit.reader.study.design.debrief and not visit.debriefed_at
     return bool(wanted and design_seen(session, visit).debrief)
+
+
+def may_read(session: Session, visit: Visit) -> bool:
+    """At any time after it, or in its place for someone who has begun and cannot finish."""
+    if not visit.reader.study.design.debrief:
+        return False
+    if visit.state == VisitState.WAITING and visit.started_at:
+        return find_shortage(session, visit.reader) in (Shortage.SHUT_OUT, Shortage.CLOSED)
+    return visit.state == VisitState.FINISHED and bool(visit.debriefed_at)
 
 
 def corrections(session: Session, visit: Visit) -> list[Correction] | None:

@@ -16,7 +16,7 @@ from server.questionnaires.forms import number_wanted, numbered
 from server.questionnaires.service import design_seen
 from server.readers.models import TRAINING, ReaderKind, TaskKind, Visit, VisitState
 from server.readers.tasks import Task, current_task, progress
-from server.reading.debrief import corrections
+from server.reading import debrief
 from server.reading.gold_tasks import choices, training_step, tries_failed
 from server.reading.models import GoldResult
 from server.reading.places import Shortage, find_shortage
@@ -34,6 +34,7 @@ def current_page(
 
     def show(name: str, outcome: Outcome | None = None, **context: Any) -> Response:
         way = outcome and way_out(session, visit.reader, outcome)
+        context["has_debrief"] = debrief.may_read(session, visit)
         return reader_page(name, visit, way=way, **context | extra)
 
     # Whoever has finished keeps their code, and may withdraw, until they begin again.
@@ -58,7 +59,6 @@ def current_page(
                 "completed",
                 answered=progress(session, visit).answered,
                 returning=returning,
-                debriefed=bool(visit.debriefed_at),
                 again=may_visit_again(session, visit),
                 may_switch=returning and may_type_id(visit.reader.study.design),
             )
@@ -153,8 +153,8 @@ def questionnaire_page(
 
 
 def debrief_page(session: Session, visit: Visit, **extra: Any) -> Response:
-    found = corrections(session, visit)
-    return reader_page("debrief", visit, corrections=found, seen=visit.debriefed_at, **extra)
+    extra |= {"finished": visit.finished_at, "seen": visit.debriefed_at}
+    return reader_page("debrief", visit, corrections=debrief.corrections(session, visit), **extra)
 
 
 def reader_page(name: str, visit: Visit, status: int = 200, **context: Any) -> Response:

@@ -18,7 +18,7 @@ from server.protocol import protocol_of
 from server.readers.forms import FormError
 from server.readers.models import ReaderKind, VisitState
 from server.readers.service import new_reader
-from server.reading import forecasts, service
+from server.reading import debrief, forecasts, service
 from server.reading.cookies import (
     BROWSER_COOKIE,
     client_of,
@@ -265,8 +265,7 @@ def debrief_again(request: Request, database: Db, slug: str) -> Response:
         visit = get_visit(request, session, slug)
         if not visit.consented_at and (earlier := service.last_finished(session, visit)):
             earlier.client, visit = visit.client, earlier
-        seen = visit.debriefed_at and visit.state == VisitState.FINISHED
-        if seen and visit.reader.study.design.debrief:
+        if debrief.may_read(session, visit):
             return debrief_page(session, visit)
     return _back_to_the_visit(slug)
 

@@ -4,6 +4,7 @@ import pytest
 from questionnaire_kit import AFTER, TRUST
 
 from protocol_kit import biographies, explanations, rate, study_of
+from server.reading.expiry import release_expired
 from server.studies.design import Design
 from study_kit import Site, on_sqlite, paragraphs
 
@@ -71,6 +72,19 @@ def test_an_answer_is_held_back_while_a_later_visit_could_ask_for_it(database):
     assert (corrections(reader), site.arrive("ann").heading) == ("", "About this study")
     reader.send().get(site.path).go_to_task().answer()
     assert "Zanzibar" in corrections(reader)
+
+
+@on_sqlite
+def test_someone_who_cannot_finish_can_read_it_for_the_tasks_that_are_over(database):
+    site = Site(database, paragraphs(6, 1)[1::2], debrief=True)
+    reader = site.begin("ann").answer()
+    site.post("/readers/1/exclude", reason="careless")
+    site.expire_holds()
+    release_expired(database)
+    assert f"{site.path}/debrief" in reader.get(f"{site.path}/next").html
+    # The second task was shown too, and its form could still come in.
+    assert corrections(reader.get(f"{site.path}/debrief")).count("Zanzibar") == 1
+    assert site.code not in reader.send().html
 
 
 @on_sqlite

@@ -210,7 +210,8 @@ def test_a_coordinator_writes_a_questionnaire_in_the_console(database):
     assert (use["name"], use["text"]) == ("chatbot_use", "Do you use them?")
     assert use["options"] == ["Yes", "No"]
     assert trust["statements"][1] == {"text": "Bad", "reversed": True}
-    staff.get(here).press("/move")
+    move = next(form for form in staff.get(here).page.forms if form.action.endswith("/move"))
+    staff.send(move).send(move)  # a double click moves it once
     assert site.get("/design")["questionnaires"]["after"] == [trust, use]
 
 
