@@ -16,7 +16,13 @@ from server import assembly
 from server.analysis_plan import routes as analysis_plan
 from server.batches import item_routes
 from server.batches import routes as batches
-from server.console import docs_routes, plan_routes, questionnaire_routes, study_routes
+from server.console import (
+    docs_routes,
+    plan_routes,
+    questionnaire_routes,
+    string_routes,
+    study_routes,
+)
 from server.core.database import OUTAGES, Database, log_outage
 from server.core.errors import ConflictError, NotFoundError, PlatformError
 from server.core.fields import describe_problem
@@ -45,6 +51,7 @@ from server.staff.once import KeepOutcomes
 
 FEATURES = (
     study_routes,
+    string_routes,
     questionnaire_routes,
     questionnaires,
     policies,

@@ -18,6 +18,7 @@ from server.cli.operations import app as operations_app
 from server.cli.planning import app as planning_app
 from server.cli.rehearsal import app as rehearsal_app
 from server.cli.staff import staff_app
+from server.cli.strings import app as strings_app
 from server.cli.studies import app as export_app
 from server.cli.studies import batch_app, study_app
 
@@ -38,6 +39,7 @@ for commands in (
     planning_app,
     rehearsal_app,
     export_app,
+    strings_app,
     operations_app,
     analysis_app,
     pipeline_app,

@@ -19,6 +19,7 @@ from server.quality.flags import count_flagged
 from server.reading.notes import unread_notes
 from server.recruitment.listings import find_listing
 from server.studies.models import BatchState, Study
+from server.studies.strings import language_warning
 
 UNANSWERED_FOR = timedelta(seconds=30)
 
@@ -91,4 +92,6 @@ def find_concerns(
         note(f"{platform.label} says that the study is underpaying", "/pay")
     if platform.is_site and not (platform.code_address or design.completion_url):
         note("Readers have no address to return to when they finish", "/design#recruitment")
+    if warning := language_warning(design):
+        note(warning, "/design/strings")
     return concerns

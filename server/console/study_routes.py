@@ -35,6 +35,7 @@ from server.studies.models import Study
 from server.studies.needs import study_needs
 from server.studies.protocol_rules import PROTOCOLS
 from server.studies.recruitment import PlatformName
+from server.studies.strings import language_names
 
 PRESETS = {name: preset for p in PROTOCOLS.values() for name, preset in p.presets.items()}
 
@@ -198,5 +199,6 @@ def _design_page(access: Managing, typed: dict[str, Any], errors: dict[str, str]
         needs=needs,
         pay_fixed=pay_fixed,
         platforms=PLATFORM_LABELS,
+        languages=language_names(design.language),
         readers=list(dict.fromkeys(name for name in models if "/" not in name)),
     )

@@ -24,7 +24,7 @@ from server.core.money import with_currency
 CATALOGUES = Path(__file__).parents[1] / "locales"
 TRANSLATED = ("de", "es", "zh")  # by a model
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
-NUMBER = re.compile(r"[-+]?\d[\d.,’\s]*")
+NUMBER = re.compile(r"[-+]?\d[\d.,’ ]{0,24}")
 # No language groups digits in this way, so the mark is a decimal one whoever typed it.
 PLAINLY_DECIMAL = re.compile(r"[-+]?(?:\d+[.,](?:\d\d?|\d{4,})|0[.,]\d+)")
 _SIGNS = str.maketrans("٫٬٪−。", ".,%-.")
@@ -73,6 +73,10 @@ class Translation:
             locale.language if locale.language in TRANSLATED and locale.script != "Hant" else None
         )
 
+    @property
+    def shipped(self) -> bool:
+        return self.english or self.catalogue is not None
+
     def text(self, key: str, plural: str | None = None, count: int = 1) -> str:
         """With its placeholders unfilled. It is English where there is nothing else."""
         if isinstance(own := self.overrides.get(key), str):
@@ -96,6 +100,30 @@ class Translation:
 
     def number(self, value: object) -> str:
         return numbers.format_decimal(str(value), locale=self.locale, decimal_quantization=False)
+
+    def parse_number(self, typed: str) -> Decimal | None:
+        """7,5 is 7.5 anywhere. Whether 1.500 is over a thousand is up to the language."""
+        text = plain_digits(typed)
+        if PLAINLY_DECIMAL.fullmatch(text):
+            return Decimal(text.replace(",", "."))
+        if not NUMBER.fullmatch(text):
+            return None
+        space = numbers.get_group_symbol(self.locale)
+        text = text.removeprefix("+").replace(" ", space if space.isspace() else " ")
+        try:
+            return numbers.parse_decimal(text, self.locale, strict=True)
+        except numbers.NumberFormatError:
+            return None
+
+    def with_english_numbers(self, text: str) -> str:
+        """For the graders: a German 1.500,5 is 1500.5, and ٧ is 7."""
+
+        def rewrite(found: re.Match[str]) -> str:
+            if numbers.get_decimal_symbol(self.locale) == ".":
+                return plain_digits(found[0])
+            return str(self.parse_number(found[0]) or found[0])
+
+        return text if self.english else re.sub(r"\d(?:[.,٫٬]?\d)*", rewrite, text)
 
 
 ENGLISH = Translation()
@@ -144,13 +172,4 @@ def plain_digits(typed: str) -> str:
 
 
 def parse_number(typed: str) -> Decimal | None:
-    """7,5 and 7.5 are the same anywhere. Whether 1.500 is over a thousand is up to the language."""
-    text = plain_digits(typed)
-    if PLAINLY_DECIMAL.fullmatch(text):
-        return Decimal(text.replace(",", "."))
-    if not NUMBER.fullmatch(text) or len(text) > 40:
-        return None
-    try:
-        return numbers.parse_decimal(text.removeprefix("+"), spoken().locale, strict=True)
-    except numbers.NumberFormatError:
-        return None
+    return spoken().parse_number(typed)

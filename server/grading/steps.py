@@ -9,9 +9,10 @@ from sqlalchemy.orm import Session
 from analysis.matching import Match
 from pipeline.catalog.readers import load_grader
 from pipeline.policies.specs import OFFLINE
-from pipeline.readers.reading import GRADER_FAILED
+from pipeline.readers.reading import GRADER_FAILED, LOCAL
 from server.core.database import Database
 from server.core.lists import count_rows
+from server.grading.language import as_graded, doubted
 from server.grading.models import Grade, GradeSource, SideAnswer
 from server.grading.service import (
     BEYOND_DOUBT,
@@ -91,10 +92,12 @@ def _grade_side_answers(database: Database, job: Job) -> Results | None:
 
 def _grade(database: Database, job: Job, rows: Sequence[Any]) -> list[tuple[Match, str]]:
     """Each answer's grade, and who gave it."""
-    name = job.study.design.grader
-    cases = {
-        row.id: (row.text, tuple(row.answers), row.answer) for row in rows if not row.no_answer
-    }
+    name, translation = job.study.design.grader, job.study.design.translation
+    cases = {}
+    for row in rows:
+        if not row.no_answer:
+            answer, accepted = as_graded(row.answer, row.answers, translation)
+            cases[row.id] = (row.text, accepted, answer)
     distinct = list(dict.fromkeys(cases.values()))
     grader = load_grader(name, job_catalog(database.settings.home, job.id, job.attempt))
     matches = dict(zip(distinct, grader.grade(distinct), strict=True))
@@ -102,6 +105,8 @@ def _grade(database: Database, job: Job, rows: Sequence[Any]) -> list[tuple[Matc
     grades = []
     for row in rows:
         match = Match(False, False, "no answer") if row.no_answer else matches[cases[row.id]]
+        if name == LOCAL and not row.no_answer:
+            match = doubted(match, translation)
         match, by = reject_wrong_option(match, row.answer, row.answers, row.options), name
         if match.rule.startswith(GRADER_FAILED):  # the rules' grade stands, and staff are asked
             match, by = Match(row.correct, doubtful=True, rule=match.rule), OFFLINE

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
-from analysis.matching import Match, match_answer
-from server.core.translation import _
+from analysis.matching import Match
+from server.core.translation import _, spoken
+from server.grading.language import match_typed
 from server.platforms.registry import PLATFORMS
 from server.readers.forms import NO_ANSWER, Response
 from server.readers.models import Assignment, AssignmentState, Reader, TaskKind, Visit
@@ -77,7 +78,7 @@ def mark(gold: GoldTask, response: Response, quality: Quality) -> Match:
     else:
         answer = response.answer if response.answer in gold.marked else gold.answer
         near = abs(round(100 * response.confidence, 6) - gold.marked[answer]) <= quality.tolerance
-        passed = near and match_answer(response.answer, [answer], gold.question).correct
+        passed = near and match_typed(response.answer, [answer], gold.question, spoken()).correct
     return Match(passed, doubtful=False, rule="the gold task's answer")
 
 

@@ -10,6 +10,7 @@ from analysis.errors import HedgerowError
 from server.core.columns import now
 from server.core.errors import ConflictError
 from server.core.money import with_currency
+from server.core.translation import N_
 from server.jobs.models import Job, JobKind
 from server.jobs.service import active_jobs, queue_job
 from server.platforms.api import (
@@ -25,7 +26,7 @@ from server.staff.access import StudyAccess
 from server.studies.models import BatchState, Study
 from server.studies.service import lock_study
 
-DESCRIPTION = (
+DESCRIPTION = N_(
     "You will read short paragraphs that a computer program has written. For each one, you answer "
     "a question and say how likely your answer is to be right. It works on a phone."
 )
@@ -52,6 +53,8 @@ def save_draft(access: StudyAccess, places: int, description: str, project: str 
     """Make the draft, or bring it up to date. A draft costs nothing."""
     with access.read() as (session, study):
         listing, platform = find_listing(session, study), study.design.platform
+    if description == DESCRIPTION:
+        description = study.design.translation.text(DESCRIPTION)
     api, terms = api_of(access), _terms(access, study, places)
     if not access.database.settings.base_url:
         raise ConflictError(
@@ -180,7 +183,7 @@ def _store(access: StudyAccess, remote: RemoteListing, action: str) -> None:
 def _terms(access: StudyAccess, study: Study, places: int) -> Terms:
     design = study.design
     return Terms(
-        title=design.title,
+        title=design.shown_title,
         link=access.database.settings.base_url + study.path + design.platform.link_ending,
         signed=design.recruitment.signed,
         minutes=design.minutes,

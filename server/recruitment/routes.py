@@ -205,13 +205,14 @@ def recruit_page(access: Managing) -> Response:
     if study.design.platform.api_settings and not (missing or listing):
         with suppress(PlatformError):  # making the draft will say what is wrong
             projects = list_projects(access)
+    ours = study.design.translation.text(listings.DESCRIPTION)
     return study_page(
         access,
         "recruit",
         recruitment=get_recruitment(access),
         needs=needs,
         syncs=syncs,
-        description=listing.description if listing else listings.DESCRIPTION,
+        description=listing.description if listing else ours,
         missing_settings=missing,
         projects=projects,
     )

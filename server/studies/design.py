@@ -11,7 +11,7 @@ from server.core.money import minor
 from server.core.translation import N_, Translation
 from server.platforms.base import Platform
 from server.platforms.registry import PLAIN_LINK, PLATFORMS
-from server.studies.language import Language, Strings, translated_probes
+from server.studies.language import Language, Strings, check_attention_checks, translated_probes
 from server.studies.pay import Pay
 from server.studies.protocol_rules import PROTOCOLS, ProtocolRules
 from server.studies.quality import GoldTasks, Quality, with_our_probes
@@ -129,6 +129,7 @@ class Design(Section):
         for fault, found in faults.items():
             if found:
                 raise ValueError(fault)
+        check_attention_checks(self.quality.probes, self.probes)
         return self
 
     def changed(self, changes: dict[str, Any]) -> "Design":

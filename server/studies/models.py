@@ -19,6 +19,7 @@ from sqlalchemy.orm import Mapped, aliased, mapped_column, relationship
 from pipeline.policies.specs import OFFLINE
 from server.core.columns import Base, CreatedAt, Id, one_of, only_where
 from server.studies.design import Design
+from server.studies.language import still_fitting
 
 
 @lru_cache(maxsize=64)
@@ -28,6 +29,7 @@ def parse_design(stored: str) -> Design:
     content.setdefault("markdown", False)
     content.setdefault("quality", {}).setdefault("multiple_choice", False)
     content.setdefault("grader", OFFLINE)
+    content["strings"] = still_fitting(content.get("strings", {}))
     return Design.model_validate(content)
 
 

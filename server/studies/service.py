@@ -41,6 +41,7 @@ def revise_design(session: Session, study: Study, design: Design, *, pay_fixed: 
     # Through the model, so that keys newer than the stored design do not count as changes.
     before, after = flatten(study.design.model_dump(mode="json")), flatten(json.loads(revised))
     changed = [key for key in before | after if before.get(key) != after.get(key)]
+    changed = list(dict.fromkeys("strings" if k.startswith("strings.") else k for k in changed))
     if "protocol" in changed:
         raise ConflictError("A study keeps the protocol that it was created with.")
     if changed and study.frozen:
@@ -65,7 +66,7 @@ def revise_design(session: Session, study: Study, design: Design, *, pay_fixed: 
 
 def stays_editable(key: str) -> bool:
     """Wording, the addresses that readers are sent back to, and the platform's fee."""
-    wording = key in ("title", "consent", "instructions", "contact")
+    wording = key in ("title", "consent", "instructions", "contact", "strings")
     wording |= key.startswith(("questionnaires", "debrief"))
     return wording or key.endswith("url") or key == "pay.fee_percent"
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from analysis.matching import Match, match_answer, normalize
+from analysis.matching import Match, normalize
 from pipeline.paragraphs import Paragraph
 from server.core.database import Database
 from server.core.fields import LONGEST_ANSWER
 from server.core.translation import _
+from server.grading.language import match_typed
 from server.grading.service import add_own_grade, reject_wrong_option
 from server.planning.tables import next_study
 from server.protocol import Correction, Protocol, Sent, Shown
@@ -56,7 +57,7 @@ class Answer(Protocol):
         return parse_response(answer, confidence, no_answer=bool(sent.get("no_answer")))
 
     def judge(self, session: Session, task: Task, response: Response) -> tuple[Response, Match]:
-        match = match_answer(response.answer, task.answers, task.question)
+        match = match_typed(response.answer, task.answers, task.question, task.design.translation)
         match = reject_wrong_option(match, response.answer, task.answers, task.options)
         text = normalize(" ".join([task.paragraph, *task.options]))
         # A right answer also counts as there if the paragraph has it under another name.

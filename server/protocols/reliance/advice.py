@@ -14,13 +14,15 @@ from pydantic import AliasChoices, BaseModel, Field
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from analysis.matching import Match, match_answer, normalize, same_answer
+from analysis.matching import Match, normalize, same_answer
 from pipeline.catalog.readers import load_reader
 from pipeline.paragraphs import Paragraph
 from pipeline.policies.specs import OFFLINE
 from pipeline.questions.question import MAX_ANSWER, Question
 from pipeline.readers.labels import with_options, without_letter
 from server.batches.items import as_source
+from server.core.translation import ENGLISH, Translation
+from server.grading.language import match_typed
 from server.grading.models import SideAnswer
 from server.grading.service import CHOSEN, GIVEN, add_side_answers, answer_key, side_correct
 from server.studies.models import Item
@@ -115,9 +117,15 @@ def option_meant(answer: str, options: Sequence[str]) -> str | None:
     return option_named(answer, options) or option_named(meant, options)
 
 
-def grade(answer: str, question: str, accepted: Sequence[str], options: Sequence[str]) -> Match:
+def grade(
+    answer: str,
+    question: str,
+    accepted: Sequence[str],
+    options: Sequence[str],
+    translation: Translation = ENGLISH,
+) -> Match:
     if answer not in options:
-        return match_answer(answer, accepted, question)
+        return match_typed(answer, accepted, question, translation)
     right = answer in {option_named(text, options) for text in accepted}
     return Match(right, doubtful=False, rule=CHOSEN)
 

@@ -147,7 +147,8 @@ class Reliance(Protocol):
         if first := _first_answer(session, task):  # Flags look at the task as a whole.
             away = response.seconds_away + first.seconds_away
             response = replace(response, pasted=response.pasted or first.pasted, seconds_away=away)
-        return response, advice.grade(response.answer, task.question, task.answers, task.options)
+        asked = task.question, task.answers, task.options
+        return response, advice.grade(response.answer, *asked, task.design.translation)
 
     def corrections(self, session: Session, tasks: Select[int]) -> list[Correction]:
         """Advice that was not found may have been wrong, so its question is there too."""
