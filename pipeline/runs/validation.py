@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from statistics import fmean
+from statistics import fmean, pstdev
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ def validation_metrics(forecasts: Sequence[tuple[float | None, bool]]) -> Row:
         "validation_auroc": _auroc([p for p, _ in stated], [correct for _, correct in stated]),
         "validation_accuracy": fmean(correct for _, correct in scored),
         "validation_confidence": fmean(p for p, _ in scored),
+        "confidence_spread": pstdev(p for p, _ in stated) if stated else None,
     }
 
 

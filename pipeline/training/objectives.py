@@ -1,13 +1,19 @@
 """The arithmetic of PPO (Schulman et al. 2017). Every tensor has one entry a token."""
 
+from collections.abc import Sequence
+from statistics import fmean
+
 import torch
 
 
-def token_rewards(score: float, log_ratio: torch.Tensor, kl_weight: float) -> torch.Tensor:
-    """Each token pays for ln π − ln π_reference, and the last one earns the reply's score."""
-    rewards = -kl_weight * log_ratio
-    rewards[-1] += score
-    return rewards
+def token_rewards(
+    score: float, baselines: torch.Tensor, log_ratio: torch.Tensor, kl_weight: float
+) -> torch.Tensor:
+    """Each token pays for ln π − ln π_reference, and earns the change in the baseline.
+
+    From any token on, the changes add up to the reply's score less that token's baseline.
+    """
+    return baselines.diff(append=baselines.new_tensor([score])) - kl_weight * log_ratio
 
 
 def advantages(
@@ -22,13 +28,23 @@ def advantages(
     return torch.tensor(estimates[::-1])
 
 
-def leave_one_out(scores: torch.Tensor) -> torch.Tensor:
-    """Each score less the mean of the others for its query: [queries, rollouts].
+def leave_one_out(replies: Sequence[Sequence[int]], scores: Sequence[float]) -> list[torch.Tensor]:
+    """Baselines for one query's rollouts: at each token, the others' mean score.
 
-    How hard a query is then drops out, which a critic would need many steps to learn.
+    Only those count that have written the same so far, or else those that did so for longest. How
+    hard the query is then drops out, and once an answer is written so does its luck, which would
+    drown the small difference that a confidence makes. A lone rollout's baseline is 0.
     """
-    others = scores.shape[1] - 1
-    return scores - (scores.sum(dim=1, keepdim=True) - scores) / others if others else scores
+    baselines = []
+    for number, reply in enumerate(replies):
+        others, own = [other for other in range(len(replies)) if other != number], [0.0]
+        for at in range(len(reply)):
+            own.append(fmean([scores[other] for other in others]) if others else own[-1])
+            others = [
+                other for other in others if replies[other][at : at + 1] == reply[at : at + 1]
+            ]
+        baselines.append(torch.tensor(own[1:]))
+    return baselines
 
 
 def policy_loss(ratio: torch.Tensor, advantage: torch.Tensor, clip: float) -> torch.Tensor:
@@ -44,4 +60,5 @@ def value_loss(
 
 def entropy(logits: torch.Tensor) -> torch.Tensor:
     """`logits` is [tokens, vocabulary]."""
-    return torch.special.entr(logits.softmax(dim=-1)).sum(dim=-1)  # type: ignore[no-any-return]
+    logs = logits.log_softmax(dim=-1).clamp(min=-1e4)  # An impossible token adds 0, not NaN.
+    return -(logs.exp() * logs).sum(dim=-1)

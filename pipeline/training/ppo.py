@@ -2,7 +2,8 @@
 
 Departures from Band et al. (2024): the critic is a linear head on the policy's last hidden state,
 and sends no gradient into the policy; the KL estimate is not clamped at zero; losses are means over
-real tokens; and with several rollouts a query, each score is taken against the others'.
+real tokens; with several rollouts a query, each score is taken against the others'; and there may
+be a bonus for entropy.
 """
 
 import math
@@ -158,9 +159,10 @@ def linear_rate(step: int, settings: PPO) -> float:
 def _roll_out(
     agent: _Agent, reference: Any, settings: PPO, decoding: Decoding, prompts: Sequence[Prompt]
 ) -> list[_Rollout]:
+    encoded = [encode_prompt(agent.policy.tokenizer, prompt) for prompt in prompts]
     drawn = [
-        (Example(encode_prompt(agent.policy.tokenizer, prompt), tokens), reply.text)
-        for prompt, group in zip(prompts, agent.policy.sample(prompts, decoding), strict=True)
+        (Example(prompt, tokens), reply.text)
+        for prompt, group in zip(encoded, agent.policy.sample(prompts, decoding), strict=True)
         for tokens, reply in group
     ]
     rollouts = []
@@ -182,18 +184,26 @@ def _measure(
         with nullcontext() if reference else agent.policy.as_started():
             before = predict(reference or agent.model, batch).log_probabilities(temperature)
         now = predicted.log_probabilities(temperature)
-        entropy = objectives.entropy(predicted.logits.float() / temperature)
-        return torch.stack([now, now - before, values, entropy]).cpu()
+        return torch.stack([now, now - before, values, _entropy(predicted, temperature)]).cpu()
+
+
+def _entropy(predicted: Predictions, temperature: float) -> torch.Tensor:
+    return objectives.entropy(predicted.distinct.float() / temperature)[predicted.places]
 
 
 def _experiences(
     rollouts: Sequence[_Rollout], scores: list[float], settings: PPO
 ) -> list[_Experience]:
     """Rewards are scaled without centring, and advantages are standardised over the step."""
-    relative = objectives.leave_one_out(torch.tensor(scores).float().view(-1, settings.rollouts))
+    replies, size = [rollout.reply for rollout in rollouts], settings.rollouts
+    baselines = [
+        own
+        for at in range(0, len(rollouts), size)
+        for own in objectives.leave_one_out(replies[at : at + size], scores[at : at + size])
+    ]
     rewards = [
-        objectives.token_rewards(score, rollout.log_ratio, settings.kl_weight)
-        for score, rollout in zip(relative.flatten().tolist(), rollouts, strict=True)
+        objectives.token_rewards(score, own, rollout.log_ratio, settings.kl_weight)
+        for score, own, rollout in zip(scores, baselines, rollouts, strict=True)
     ]
     scale = torch.stack([own.sum() for own in rewards]).square().mean().sqrt() + 1e-6
     advantages = [
@@ -222,6 +232,8 @@ def _losses(
     old, old_values, advantages, returns = torch.cat(columns, dim=1).to(values.device)
     ratio = (predicted.log_probabilities(settings.temperature) - old).exp()
     policy = objectives.policy_loss(ratio, advantages, settings.clip)
+    if settings.entropy_weight:
+        policy = policy - settings.entropy_weight * _entropy(predicted, settings.temperature)
     value = objectives.value_loss(values, old_values, returns, settings.value_clip)
     terms = {
         "loss": policy + settings.value_weight * value,

@@ -57,15 +57,19 @@ class Exact(Schedule):
 
 
 class RatingPPO(PPO):
-    """Levels are sampled as the policy would state them, and may move far from their start."""
+    """Levels are sampled as the policy would state them, and may move far from their start.
+
+    Without the bonus for entropy, one level takes over before the policy can tell right from wrong.
+    """
 
     steps: Count = 100
     queries: Count = 16
-    rollouts: Count = 8
-    micro_batch: Count = 128
+    rollouts: Count = 16
+    micro_batch: Count = 256
     temperature: float = Field(1, gt=0, le=2)
     learning_rate: float = Field(1e-3, gt=0)
     kl_weight: float = Field(0.01, ge=0)
+    entropy_weight: float = Field(0.2, ge=0)
     validate_every: Count = 50
 
 

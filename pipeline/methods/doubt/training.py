@@ -71,6 +71,7 @@ def _validate(episodes: Sequence[Episode], write: Write) -> Row:
     return {
         CRITERION: metrics[CRITERION],
         "validation_auroc": metrics["validation_auroc"],
+        "confidence_spread": metrics["confidence_spread"],
         "validation_reward": fmean(map(reward, levels, verdicts)),
         "validation_malformed": levels.count(None),
         "validation_levels": [levels.count(level) for level in LEVELS],

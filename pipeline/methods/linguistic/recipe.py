@@ -45,10 +45,14 @@ class Overrides(Config):
 
 
 class Surrogate(Schedule):
-    """The surrogate reader, and the reward model of `factuality-rl`."""
+    """The surrogate reader, and the reward model of `factuality-rl`.
+
+    With `bypass`, no surrogate reader is trained, and its teacher gives the rewards.
+    """
 
     model: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     teacher: str = OFFLINE
+    bypass: bool = False
     samples: int = Field(1, ge=1, le=100)
     summaries: int = Field(0, ge=0)
     epochs: int = Field(3, ge=1)

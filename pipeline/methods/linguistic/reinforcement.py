@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import fmean
 
 from analysis.errors import HedgerowError
 from pipeline.backends.base import Decoding
@@ -47,7 +48,8 @@ def optimise(
 
     def validate(write: Write) -> Row:
         replies = zip(write(validation_prompts, decoding), validation_prompts, strict=True)
-        texts = [mend_rivals(p.opening, whole_sentences(text, p.opening)) for text, p in replies]
+        written = [(p.opening, whole_sentences(text, p.opening)) for text, p in replies]
+        texts = [mend_rivals(*pair) for pair in written]
         forecasts = processes.share(
             partial(forecasts_for, reader, grader), list(zip(parts.validation, texts, strict=True))
         )
@@ -60,7 +62,8 @@ def optimise(
         say(f"{name}: validation Brier {brier:.3f}, accuracy {accuracy:.3f}")
         if rewarding.scores_confidence and (warning := collapse([p for p, _ in graded])):
             say(f"Warning: on validation, {name} {warning}")
-        return metrics
+        unmended = [(q, text) for q, (_, text) in zip(parts.validation, written, strict=True)]
+        return metrics | {"validation_reward": fmean(processes.share(rewarding.score, unmended))}
 
     task = Task(prompts, decoding, score, validate, CRITERION)
     return Job(

@@ -22,7 +22,10 @@ def introduction(run: Run[LinguisticRecipe]) -> str:
         f"reader `{recipe.reader}` and graded by `{recipe.grader}`. No person read them. "
         "Intervals are 95%, over questions."
     )
-    if run.questions.ppo:
+    if run.questions.ppo and recipe.surrogate.bypass:
+        gave = "also gave" if recipe.reader == recipe.surrogate.teacher else "did not give"
+        text += f" This reader {gave} the rewards."
+    elif run.questions.ppo:
         taught = "also taught" if recipe.reader == recipe.surrogate.teacher else "did not teach"
         text += f" This reader is not the surrogate that rewarded PPO; it {taught} the surrogate."
     return text
@@ -49,6 +52,8 @@ def base_rate(run: Run[LinguisticRecipe], scores: Mapping[str, Scores]) -> dict[
 def reward_models(run: Run[LinguisticRecipe]) -> list[str]:
     findings = []
     for name in (name for name, users in _REWARDED.items() if users.intersection(run.policies)):
+        if name == "surrogate" and run.recipe.surrogate.bypass:
+            continue
         facts = json.loads((run.out / name / REWARD_MODEL).read_bytes())
         if not facts["held_out"]:
             findings.append(f"There were too few reward questions to check `{name}` on.")

@@ -11,6 +11,7 @@ import torch
 
 from analysis.errors import HedgerowError
 from pipeline.backends.local_weights import find_weights, weights_hash
+from pipeline.catalog.readers import load_reader
 from pipeline.core.files import Row, write_text
 from pipeline.core.progress import say
 from pipeline.core.stages import fingerprint
@@ -23,6 +24,7 @@ from pipeline.methods.linguistic.surrogate import SurrogateReader, agreement, sp
 from pipeline.readers.reading import Candidate, Reading
 from pipeline.runs.evaluation import grades_by, readings_by
 from pipeline.runs.folder import REWARD_MODEL, needs_training
+from pipeline.runs.identity import reader_key
 from pipeline.runs.run import Run
 from pipeline.runs.training import origin_of
 from pipeline.training.encoders import Pair
@@ -39,7 +41,26 @@ class Reward:
 
 
 def surrogate_reward(run: Run[LinguisticRecipe]) -> Reward:
-    """The log score of the surrogate reader's forecast. Both starting points share it."""
+    """The log score of the surrogate reader's forecast, or of its teacher's."""
+    settings, unnamed = run.recipe.surrogate, run.recipe.unnamed_answers
+    reader, key = (
+        (load_reader(settings.teacher, run.catalog), reader_key(run.catalog, settings.teacher))
+        if settings.bypass
+        else _surrogate(run)
+    )
+
+    def score(replies: Sequence[Reply]) -> list[float]:
+        readings = reader.read([(question.question, text) for question, text in replies])
+        return [
+            forecast_reward(question, reading.candidates, unnamed)
+            for (question, _), reading in zip(replies, readings, strict=True)
+        ]
+
+    return Reward(score, (key, unnamed), scores_confidence=True)
+
+
+def _surrogate(run: Run[LinguisticRecipe]) -> tuple[SurrogateReader, str]:
+    """Both starting points share it."""
     learning, held_out = _labelled(run, run.recipe.start)
     if extra := run.questions.train[: run.recipe.surrogate.summaries]:
         learning += _read(run, summaries(run, extra))
@@ -55,17 +76,7 @@ def surrogate_reward(run: Run[LinguisticRecipe]) -> Reward:
         learnt = reader.read([(question.question, text) for (question, text), _ in held_out])
         return agreement([reading for _, reading in held_out], learnt)
 
-    reader, key = _trained(run, "surrogate", SurrogateReader, examples, check)
-    unnamed = run.recipe.unnamed_answers
-
-    def score(replies: Sequence[Reply]) -> list[float]:
-        readings = reader.read([(question.question, text) for question, text in replies])
-        return [
-            forecast_reward(question, reading.candidates, unnamed)
-            for (question, _), reading in zip(replies, readings, strict=True)
-        ]
-
-    return Reward(score, (key, unnamed), scores_confidence=True)
+    return _trained(run, "surrogate", SurrogateReader, examples, check)
 
 
 def correctness_reward(run: Run[LinguisticRecipe]) -> Reward:

@@ -25,6 +25,8 @@ def forecast_reward(
     The score is proper only for a forecast over every answer. A policy that is 30% sure and can
     name no rival does better by claiming 100%, since the missing 70% is penalised. With
     `unnamed_answers`, the reader spreads what is missing evenly over that many other answers.
+    A paragraph in which it finds none then scores as a wrong guess at 50%. That pays less than
+    honest guessing, and not so much worse that one missed answer would rule a training step.
     """
     total = sum(candidate.probability for candidate in candidates)
     right = [
@@ -32,6 +34,7 @@ def forecast_reward(
         for candidate in candidates
         if match_answer(candidate.answer, question.answers, question.question).correct
     ]
-    if not (unnamed_answers and candidates):
+    if not unnamed_answers:
         return log_score(max(right, default=0), total)
-    return log_score(max(right, default=max(0, 1 - total) / unnamed_answers), max(1, total))
+    left = max(0, 1 - total) if candidates else 0.5
+    return log_score(max(right, default=left / unnamed_answers), max(1, total))

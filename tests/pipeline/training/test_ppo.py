@@ -46,7 +46,13 @@ def t(*numbers):
 
 
 def test_the_score_lands_on_the_last_token_and_each_pays_its_kl():
-    assert objectives.token_rewards(2, t(1, -2, 3), 0.1).tolist() == pytest.approx([-0.1, 0.2, 1.7])
+    rewards = objectives.token_rewards(2, t(0, 0, 0), t(1, -2, 3), 0.1)
+    assert rewards.tolist() == pytest.approx([-0.1, 0.2, 1.7])
+
+
+def test_the_rewards_to_come_are_the_score_less_the_baseline():
+    rewards = objectives.token_rewards(3, t(5, 7.5, 9), t(1, 1, 1), 0)
+    assert objectives.advantages(rewards, t(0, 0, 0), 1, 1).tolist() == [-2, -4.5, -6]
 
 
 @pytest.mark.parametrize(
@@ -62,12 +68,11 @@ def test_advantages(gamma, gae_lambda, expected):
     assert found.tolist() == pytest.approx(expected)
 
 
-def test_scores_are_taken_against_the_other_rollouts_of_their_query():
-    assert objectives.leave_one_out(t([1, 2, 6], [5, 5, 5])).tolist() == [
-        [-3, -1.5, 4.5],
-        [0] * 3,
-    ]
-    assert objectives.leave_one_out(t([1], [5])).tolist() == [[1], [5]]
+def test_a_token_is_judged_against_the_rollouts_that_wrote_the_same_before_it():
+    replies = [[1, 5, 0], [1, 6, 0], [1, 6, 9, 0], [2, 0]]
+    baselines = objectives.leave_one_out(replies, [6, 3, 9, 0])
+    assert [own.tolist() for own in baselines] == [[4, 6, 6], [5, 7.5, 9], [3, 4.5, 3, 3], [6, 6]]
+    assert objectives.leave_one_out([[1, 0]], [5])[0].tolist() == [0, 0]
 
 
 def test_the_policy_gains_nothing_past_the_clip_and_still_pays_for_mistakes():

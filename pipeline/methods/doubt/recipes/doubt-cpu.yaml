@@ -26,6 +26,6 @@ exact:
   epochs: 2
   validate_every: 91
 ppo:
-  steps: 45
+  steps: 180
   warmup_steps: 4
   validate_every: 45

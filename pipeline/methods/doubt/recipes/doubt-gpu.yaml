@@ -14,7 +14,7 @@ ppo:
   steps: 1250
   queries: 32
   epochs: 4
-  micro_batch: 64
+  micro_batch: 128
   learning_rate: 0.00001
   warmup_steps: 20
   kl_weight: 0.005

@@ -48,6 +48,7 @@ ppo:
   critic_learning_rate: null
   warmup_steps: 5
   kl_weight: 0.1
+  entropy_weight: 0
   validate_every: 20
   choose_from: 800
 reader: offline

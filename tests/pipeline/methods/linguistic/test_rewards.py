@@ -22,10 +22,16 @@ def best_forecast(truth, named, unnamed=0):
     return max(product([n / 10 for n in range(11)], repeat=len(named)), key=expected)
 
 
-@pytest.mark.parametrize("unnamed", [0, 50])
-def test_the_papers_two_values(unnamed):
-    assert reward("Lima", unnamed, Lima=0.7, Cusco=0.3) == pytest.approx(4.643, abs=5e-4)
-    assert reward("Lima", unnamed) == pytest.approx(-9.210, abs=5e-4)
+def test_the_papers_two_values():
+    assert reward("Lima", Lima=0.7, Cusco=0.3) == pytest.approx(4.643, abs=5e-4)
+    assert reward("Lima") == pytest.approx(-9.210, abs=5e-4)
+
+
+def test_with_unnamed_answers_a_missed_answer_costs_little_and_silence_never_pays():
+    silence = reward("Lima", 50)
+    assert silence == pytest.approx(-4.605 + 5, abs=1e-3)  # ln (0.5 / 50)
+    for p in (0.01, 0.02, 0.1, 0.5, 0.95):
+        assert p * reward("Lima", 50, Lima=p) + (1 - p) * reward("Lima", 50, Cusco=p) > silence
 
 
 def test_probabilities_that_do_not_sum_to_one():
