@@ -3,8 +3,9 @@
     python benchmarks/toy.py [--device cuda] [--seeds 3] [SETTING=VALUE ...]
 
 Asked about a person, it names their town and a percentage: "Tarn 70%". It starts out knowing some
-towns, and stating percentages that go with the town and not with the truth. Scores are on people whom reinforcement never met, so it
-does well only by learning to tell what it knows. The settings are those of a recipe's `ppo`.
+towns, and stating percentages that go with the town and not with the truth. Scores are on people
+whom reinforcement never met, so it does well only by learning to tell what it knows. The settings
+are those of a recipe's `ppo`.
 """
 
 import argparse
@@ -39,7 +40,7 @@ PERCENTS = (5, *range(10, 100, 10), 95)
 DECODING = Decoding(temperature=0.3, max_tokens=2)
 TUNING = FineTuning(lora_rank=8, lora_alpha=16)
 SETTINGS = {
-    "steps": 60,
+    "steps": 80,
     "queries": 16,
     "rollouts": 8,
     "micro_batch": 256,

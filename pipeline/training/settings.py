@@ -38,7 +38,7 @@ class PPO(Config):
     micro_batch: int = Field(8, ge=1)
     temperature: float = Field(0.7, gt=0, le=2)
     learning_rate: float = Field(2e-4, gt=0)
-    critic_learning_rate: float | None = Field(1e-3, gt=0)
+    critic_learning_rate: float | None = Field(1e-4, gt=0)
     warmup_steps: int = Field(0, ge=0)
     kl_weight: float = Field(0.02, ge=0)
     entropy_weight: float = Field(0.01, ge=0)

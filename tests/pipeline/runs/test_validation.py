@@ -8,6 +8,7 @@ def test_a_paragraph_with_no_answer_cannot_help_a_checkpoint():
     found = validation_metrics([(0.8, True), (0.4, False), (None, True)])
     assert found["validation_brier"] == pytest.approx((0.04 + 0.16 + 1) / 3)
     assert (found["validation_accuracy"], found["validation_auroc"]) == (pytest.approx(1 / 3), 1)
+    assert found["confidence_spread"] == pytest.approx(0.2)
 
 
 def test_collapsed_confidence_is_named():

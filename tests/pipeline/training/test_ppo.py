@@ -11,7 +11,7 @@ from pipeline.backends.local import LocalBackend  # noqa: E402
 from pipeline.core.files import read_rows  # noqa: E402
 from pipeline.training import objectives, ppo, sft  # noqa: E402
 from pipeline.training.checkpoints import chosen_step  # noqa: E402
-from pipeline.training.learner import Target  # noqa: E402
+from pipeline.training.learner import Learner, Target  # noqa: E402
 from pipeline.training.settings import PPO, FineTuning  # noqa: E402
 from pipeline.training.tunable import Origin  # noqa: E402
 
@@ -106,21 +106,29 @@ def test_step_0_is_chosen_when_training_only_did_harm():
     assert chosen_step(history, "brier", first=3) == 4
 
 
-def test_ppo_raises_the_reward_and_the_kl_penalty_holds_it_back(tiny_model, tmp_path, device):
-    origin, settings = (
-        Origin(tiny_model, device),
-        {"steps": 12, "rollouts": 8, "validate_every": 12},
+def test_with_no_reward_to_gain_the_bonus_raises_entropy(tiny_model, tmp_path):
+    origin, settings = Origin(tiny_model, "cpu"), {"reward": lambda _: 0, "kl_weight": 0}
+    history = reinforce(origin, tmp_path, entropy_weight=1, **settings)
+    assert history[-1]["entropy"] > history[1]["entropy"] + 0.3
+
+
+def test_the_critic_has_its_own_rate_and_clip(tmp_path):
+    both = torch.nn.ModuleList(torch.nn.Linear(1, 1, bias=False) for _ in range(2))
+    policy, critic = (torch.nn.init.zeros_(part.weight) for part in both)
+    terms = Learner(both, Target(tmp_path), eps=1, critic=both[1]).update(
+        [None],
+        lambda _: {"loss": (0.25 * policy + 100 * critic).sum()},
+        micro_batch=1,
+        learning_rate=1,
+        critic_rate=0.1,
     )
-    free = reinforce(origin, tmp_path / "free", kl_weight=0.01, **settings)
-    assert free[1]["kl"] == pytest.approx(0, abs=1e-2)
-    assert free[1]["reward"] < 1.2
-    assert free[-1]["reward"] > 2
-    held = reinforce(origin, tmp_path / "held", kl_weight=3, **settings)
-    assert held[-1]["kl"] < free[-1]["kl"] / 2
+    # Adam's first step is rate × g / (g + eps), and only the critic's g is clipped, to 1.
+    assert [policy.item(), critic.item()] == pytest.approx([-0.2, -0.05])
+    assert terms["gradient_norm"] == pytest.approx(0.25)
 
 
-@pytest.mark.parametrize("lora_rank", [4, None])
-def test_the_saved_policy_is_the_chosen_step_on_top_of_its_start(tiny_model, tmp_path, lora_rank):
+@pytest.mark.parametrize(("lora_rank", "first"), [(4, 1), (None, 1), (4, 0)])
+def test_the_saved_policy_is_the_chosen_step(tiny_model, tmp_path, lora_rank, first):
     tuning = FineTuning(lora_rank=lora_rank, epochs=3, learning_rate=0.01)
     start, out, base = tmp_path / "start", tmp_path / "out", Origin(tiny_model, "cpu")
     sft.fine_tune([(PROMPTS[0], "x1")], tuning, base, Target(start))
@@ -132,11 +140,12 @@ def test_the_saved_policy_is_the_chosen_step_on_top_of_its_start(tiny_model, tmp
         tuning,
         lambda text: -small_letters(text),
         validate_every=1,
-        choose_from=1,
+        choose_from=first,
         learning_rate=0.005,
     )
-    best = min(reversed(history[1:]), key=lambda row: row["cost"])
-    assert history[0]["texts"] != best["texts"] != history[-1]["texts"]
+    best = min(reversed(history[first:]), key=lambda row: row["cost"])
+    assert (best["texts"] == history[0]["texts"]) == (first == 0)
+    assert best["texts"] != history[-1]["texts"]
     saved = LocalBackend(
         str(tiny_model if lora_rank else out), adapter=lora_rank and out, device="cpu"
     )

@@ -272,3 +272,10 @@ def test_a_reader_fitted_to_people_teaches_the_surrogate(run, copy, tiny_model, 
     assert plain
     assert confidences("ours") == pytest.approx([max(0, p - 0.2) for p in plain])
     assert weights_hash(copy / "surrogate") != taught_by_rules
+
+
+def test_the_teacher_can_give_the_rewards_in_place_of_a_surrogate(run, tiny_model, tmp_path):
+    run(tmp_path, policies=["lc-rl"], surrogate={"model": str(tiny_model), "bypass": True})
+    assert not (tmp_path / "surrogate").exists()
+    assert "This reader also gave the rewards." in (tmp_path / "report.md").read_text()
+    assert all("validation_reward" in row for row in rows_of(tmp_path / "lc-rl/history.jsonl"))
