@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from jinja2 import nodes
@@ -62,8 +63,10 @@ class Seen(HTMLParser):
 
 
 def test_the_catalogues_hold_the_strings_that_the_source_has():
-    listed = {m.id: [file for file, _ in m.locations] for m in read_catalogue("en") if m.id}
-    assert listed == {key: sorted(files) for key, files in source_strings().items()}, ADVICE
+    """With their folders, which say under which protocols a string is listed."""
+    listed = {(m.id, Path(file).parent) for m in read_catalogue("en") for file, _ in m.locations}
+    found = {(key, Path(file).parent) for key, files in source_strings().items() for file in files}
+    assert listed == found, ADVICE
 
 
 @pytest.mark.parametrize("language", TRANSLATED)
