@@ -11,11 +11,12 @@ _REQUIRED = ("advice_correct", "followed")
 _OUTCOMES = (*_REQUIRED, "first_correct", "first_followed", "switched")
 # A belief is the chance that the reader gave to the advice's answer, whether or not they chose it.
 _CHANCES = ("first_confidence", "first_belief", "final_belief")
+_READ_BY_A_PROGRAM = ("rules", "simulated reader")  # as a study exports `advice_source`
 COLUMNS = (*_OUTCOMES, *_CHANCES, "first_answer", "n_options")
 
 
 def read_columns(table: pd.DataFrame, checked: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The columns as numbers, NaN where empty, and a note on rows that contradict themselves."""
+    """The columns as numbers, NaN where empty, and notes on rows that may be wrong."""
     source = table.attrs["source"]
     for name in _REQUIRED:
         if name not in table:
@@ -57,4 +58,10 @@ def read_columns(table: pd.DataFrame, checked: pd.DataFrame) -> tuple[pd.DataFra
         f"In {graded_apart.sum():,} of the rows, the reader followed the advice, but only one of "
         "the two is marked right. Check the columns followed, advice_correct and correct."
     )
-    return found, [note] * bool(graded_apart.any())
+    sources = Column.of(table, "advice_source", source).labels()
+    read = sources.isin(_READ_BY_A_PROGRAM) & found["followed"].notna()
+    unchecked = (
+        f"In {read.sum():,} of the rows, a program read the advice’s answer from its text, and may "
+        "have misread it."
+    )
+    return found, [note] * bool(graded_apart.any()) + [unchecked] * bool(read.any())

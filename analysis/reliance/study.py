@@ -49,6 +49,10 @@ def reliance_blocks(rows: pd.DataFrame, options: Options, notes: list[str]) -> d
             for advice, count in (("wrong", wrong), ("right", right))
             if 0 < count < FEW_TRIALS
         ]
+        if 0 < (unadvised := len(part) - wrong - right) < len(part):
+            flags.append(
+                f"Trials with no known advice, which count towards accuracy alone: {unadvised:,}."
+            )
         estimates = estimated(results[name])
         own = [pair for pair in pairs if pair.policy == name]
         inferred = bool(part["belief_inferred"].any())
@@ -70,7 +74,12 @@ def rates(trials: pd.DataFrame) -> dict[str, Result]:
     first, final = trials["first_correct"], trials["correct"]
     no_advice = _NO_ADVICE if followed.isna().all() else ""
     no_first = _NO_FIRST if first.isna().all() else ""
-    unknown = "no such trial records whether the answer changed"
+
+    def switching(outcome: int, word: str) -> Result:
+        unknown = "no such trial records whether the answer changed"
+        why_not = unknown if (first == outcome).any() else f"no first answer was {word}"
+        return average(switched.where(first == outcome), no_first or why_not)
+
     return {
         "over": average(followed.where(advice == 0), no_advice or "no advice was wrong"),
         "under": average(1 - followed.where(advice == 1), no_advice or "no advice was right"),
@@ -79,8 +88,8 @@ def rates(trials: pd.DataFrame) -> dict[str, Result]:
         "final_accuracy": scores.accuracy(everyone),
         "advice_accuracy": average(advice, _NO_ADVICE),
         "followed": average(followed, _NO_ADVICE),
-        "switched_when_wrong": average(switched.where(first == 0), no_first or unknown),
-        "switched_when_right": average(switched.where(first == 1), no_first or unknown),
+        "switched_when_wrong": switching(0, "wrong"),
+        "switched_when_right": switching(1, "right"),
         "switched_to_advice": average(
             followed.where(trials["first_followed"] == 0),
             no_advice or no_first or "no trial records a first answer that differs from the advice",

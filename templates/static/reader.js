@@ -235,7 +235,8 @@ function enhance(form) {
   // Not on a touch screen, where the keyboard would cover the paragraph. Nor below a long one,
   // where Space must scroll and not type into a box that is out of sight.
   const inView = boxes[0]?.getBoundingClientRect().bottom <= innerHeight;
-  const first = form.querySelector("[aria-invalid]") ?? (inView ? boxes[0] : null);
+  const leads = inView && !form.querySelector(".pick"); // or the focus would pass over a choice
+  const first = form.querySelector("[aria-invalid]") ?? (leads ? boxes[0] : null);
   if (matchMedia("(pointer: fine)").matches) first?.focus({ preventScroll: true });
 }
 

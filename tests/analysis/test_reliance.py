@@ -156,6 +156,23 @@ def test_rows_that_contradict_themselves_are_flagged(analysed):
     assert "In 3 of the rows" in reliance_of(analysed(BY_HAND.assign(correct=1)))["flags"][-1]
 
 
+def test_advice_that_is_unknown_or_was_read_by_a_program_is_counted(analysed):
+    table = BY_HAND.assign(advice_source=["rules"] * 3 + ["file"] * 5)
+    table[["advice_correct", "followed"]] = table[["advice_correct", "followed"]][1:]
+    unknown, read = reliance_of(analysed(table))["flags"][-2:]
+    assert (unknown.endswith("accuracy alone: 1."), read[:16]) == (True, "In 2 of the rows")
+
+
+def test_a_simulated_reader_that_only_reads_the_advice_has_no_reliance(analysed):
+    report = analysed(
+        BY_HAND.assign(
+            reader_kind="simulated", reader="offline", question_id=range(8), followed=NAN
+        )
+    )
+    assert "reliance" not in report["policies"]["all"]
+    assert "No advice" not in report["headline"]
+
+
 def test_the_headline_gives_the_cost_of_following_less(analysed):
     def arm(name, followed):
         trial = np.arange(400)
@@ -246,6 +263,11 @@ def test_real_peoples_answers_give_the_published_values(analysed, datasets):
     assert (everyone["weight_on_advice"], everyone["advice_accuracy"]) == approx(
         (0.337, 0.639), abs=5e-4
     )
+    for options, weight in ((4, 0.332), (0, 0.355)):  # as the manual reports them
+        unasked = table.drop(columns=["first_belief", "final_belief"]).assign(n_options=options)
+        assert values(reliance_of(analysed(unasked)))["weight_on_advice"] == approx(
+            weight, abs=5e-4
+        )
     untied = table[table["usable"]]
     block = reliance_of(analysed(untied))
     assert (block["n"], block["n_wrong_advice"], block["n_right_advice"]) == (2021, 676, 1345)

@@ -83,6 +83,7 @@ def test_options_are_chosen_by_keyboard_with_no_scripts(database, new_page, insp
         if each is page:
             press(page, "I agree")
             press(page, "I will not look anything up")
+    expect(looking.get_by_label("Chance that it is right")).not_to_be_focused()
     inspect(looking, "reliance-options-first")
     for presses in (2, 1):
         page.get_by_label("A. Zanzibar").focus()

@@ -13,6 +13,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 from analysis.errors import InputError
+from protocol_kit import advice, study_of
 from server.core.database import Database, log_outage, upgrade
 from server.core.logs import log_to_stderr
 from server.core.secret_key import write_key
@@ -102,6 +103,17 @@ def test_a_study_moves_between_databases_in_mid_visit(database, new_database, tm
     site.app.state.database = new_database
     assert reader.finish() == 2
     assert site.begin("bob").finish() == 4
+
+
+@pytest.mark.slow
+def test_a_first_answer_and_the_advices_survive_a_restore(database, new_database, tmp_path):
+    site = study_of(database, "reliance", advice(1), simulated_readers=[])
+    reader = site.begin("ann").answer(1, "Porto")
+    back_up(database, saved := tmp_path / "saved.gz")
+    restore(new_database, saved)
+    site.app.state.database = site.database = new_database
+    reader.answer(1, "Lisbon")
+    assert site.table()[["first_answer", "followed"]].values.tolist() == [["Porto", 1]]
 
 
 @on_sqlite

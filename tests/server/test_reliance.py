@@ -13,6 +13,7 @@ from analysis.errors import InputError
 from pipeline.readers.reading import Reading
 from protocol_kit import advice, material, study_of
 from server.batches import steps
+from server.batches.sources import Material
 from server.core.columns import now
 from server.grading.models import SideAnswer, Verdict
 from server.grading.steps import queue_due_grading
@@ -22,7 +23,7 @@ from server.readers.models import Assignment
 from server.reading.models import GoldResult
 from server.studies.design import Design
 from server.studies.files import read_study_file
-from study_kit import on_sqlite
+from study_kit import Site, on_sqlite
 
 approx = pytest.approx
 STYLES = ("plain", "first-person", "impersonal")
@@ -308,6 +309,12 @@ def test_arms_get_the_same_mix_of_questions_and_a_leaver_counts_as_dropped_out(d
     assert table.query("finished == 0")["followed"].isna().tolist() == [True]
 
 
+def test_a_policy_that_cannot_keep_to_the_share_is_pointed_out(database):
+    rows = advice(2) + advice(1, ("impersonal",))
+    site = reliance(database, rows, wrong_share=0.5, control=True)
+    assert "which cannot keep to the share: 1" in str(site.get())
+
+
 @on_sqlite
 def test_the_bonus_scores_both_answers(database):
     site = reliance(database, advice(1), pay={"scoring_bonus": "1.00"})
@@ -357,6 +364,34 @@ def test_the_debrief_corrects_the_wrong_advice_that_was_shown(database):
     assert sorted((c.question, c.said, c.right) for c in found) == [
         (f"Where was fair {n} held?", "Lisbon", "Zanzibar") for n in (1, 5)
     ]
+
+
+@on_sqlite
+@pytest.mark.slow
+def test_a_policy_can_write_the_advice_and_staff_can_preview_it(database, home):
+    with model_stand_in.serving() as bot:
+        bot.usual = lambda call: call.reply("The fair was held in Lisbon.")
+        model = {"backend": "openai", "model": "bot", "base_url": f"{bot.url}/v1"}
+        catalog = {
+            "models": {"bot": model},
+            "policies": {"bot": {"method": "chat", "model": "bot"}},
+        }
+        (home / "models.yaml").write_text(json.dumps(catalog))
+        questions = [p.question for p in material(advice(2), "reliance").paragraphs]
+        asked = Material(questions=questions, policies=("bot",))
+        options = {"protocol": "reliance", "protocol_options": {"control": True}}
+        site = Site(database, asked, open_it=False, **options)
+        for _ in ("writing", "reading"):
+            site.work()
+    rows = [(row["answer"], row["source"], row["correct"]) for row in site.get("/advice")["rows"]]
+    assert rows == [("Lisbon", "simulated reader", True), ("Lisbon", "simulated reader", False)]
+
+    staff, here = site.sign_in(), f"/staff/studies/{site.id}"
+    tabs = re.findall(f'<a href="({here}/[a-z-]+)"', staff.get(here).html)
+    assert {staff.get(tab).response.status_code for tab in tabs} == {200}
+    assert staff.get(here).press("/preview").go_to_task().finish() == 4  # two steps a task
+    assert site.get("/answers")["total"] == 2
+    assert set(site.table()["reader_kind"]) == {"simulated"}
 
 
 @on_sqlite

@@ -19,7 +19,7 @@ from server.protocols.own_confidence import refuse_other_options
 from server.protocols.reliance import advice, table
 from server.protocols.reliance.advice import IS_ADVICE, IS_MISSING, IS_WRONG, option_named
 from server.protocols.reliance.control import CONTROL, add_controls, drop_controls, with_controls
-from server.protocols.reliance.review import advice_in
+from server.protocols.reliance.review import advice_in, count_one_sided
 from server.readers.forms import UNPRINTABLE, FormError, Response, parse_chances
 from server.readers.models import CHECKS, Assignment, Reader
 from server.readers.tasks import Task
@@ -188,7 +188,12 @@ class Reliance(Protocol):
 
     def backlog(self, session: Session, study: Study) -> list[tuple[int, str, str]]:
         missing = count_rows(session, advice_in(study).where(IS_MISSING))
-        return [(missing, "Paragraphs whose advice was not found", "/advice?missing=true")]
+        one_sided = "Policies with only right or only wrong advice, which cannot keep to the share"
+        is_mixed = 0 < (study.design.protocol_options["wrong_share"] or 0) < 1
+        return [
+            (missing, "Paragraphs whose advice was not found", "/advice?missing=true"),
+            (count_one_sided(session, study) if is_mixed else 0, one_sided, "/advice"),
+        ]
 
     def export(self, study: Study, rows: Rows) -> list[Rows]:
         return [table.with_side_answers(rows)]

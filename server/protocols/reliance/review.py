@@ -1,12 +1,12 @@
 """Each paragraph's advice, for a coordinator to check and correct."""
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from analysis.errors import InputError
 from server.core.errors import NotFoundError
-from server.core.lists import ListQuery, Paged, matching, paginate
+from server.core.lists import ListQuery, Paged, count_rows, matching, paginate
 from server.grading.models import SideAnswer
 from server.grading.service import side_correct
 from server.protocol import Rows
@@ -47,6 +47,13 @@ def list_advice(
     rows = advice_in(study).where(matching(query, Question.text, Item.paragraph))
     rows = rows.where(IS_MISSING) if missing else rows
     return paginate(session, rows.order_by(Question.id, Policy.name), query, AdviceRow)
+
+
+def count_one_sided(session: Session, study: Study) -> int:
+    """The policies whose advice is all right, or all wrong."""
+    rows = advice_in(study).where(SideAnswer.answer != "").subquery()
+    kinds = func.count(rows.c.correct.distinct())
+    return count_rows(session, select(rows.c.policy).group_by(rows.c.policy).having(kinds == 1))
 
 
 def correct_advice(session: Session, study: Study, item_id: int, answer: str) -> None:
