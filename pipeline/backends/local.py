@@ -131,8 +131,7 @@ class LocalBackend(Backend):
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         model, tokenizer = load_model(self.folder, self.device, self._adapter, dtype=self._dtype)
-        if model.dtype == torch.bfloat16:
-            pack_for_cpu(model)
+        pack_for_cpu(model)
         return model, tokenizer
 
 

@@ -18,8 +18,8 @@ def train(
     recipe: Annotated[
         str,
         typer.Argument(
-            help="smoke, sft, cpu, gpu, paper, doubt-smoke, doubt-cpu, doubt-lists, doubt-gpu, "
-            "or a YAML file."
+            help="smoke, sft, cpu, trivia, gpu, paper, doubt-smoke, doubt-cpu, doubt-lists, "
+            "doubt-gpu, or a YAML file."
         ),
     ],
     questions: Annotated[str, typer.Option(help=SOURCE_HELP)],

@@ -65,7 +65,7 @@ _PROSE_EXAMPLES = (
     ),
 )
 _RELATIVE = re.compile(
-    r"(?: (?:in|on|at|by|for|from|to|of|with))? (?:that|which|who|whom|whose|where|when)\b| is$"
+    r"(?: (?:in|on|at|by|for|from|to|of|with))? (?:that|which|who|whom|whose|where|when)\b|,| is$"
 )
 _LONGEST_SUBJECT = 8  # words
 _PROSE_SYSTEM = "Give the answer in one short sentence, then explain it."

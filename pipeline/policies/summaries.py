@@ -67,11 +67,14 @@ def describe(opening: str, shares: Mapping[str, float]) -> str:
     percent = _percent(share)
     named = [(a if opening else f"“{a}”", _percent(part)) for a, part in others]
     rest = _rivals_sentence(best, percent, named)
-    if share >= 0.8:
-        return f"{claim}. I am about {percent}% sure of that. {rest}"
-    if share >= 0.5:
-        return f"{claim}, I think. I am about {percent}% sure of that. {rest}"
-    return f"{claim}, but that is a guess. I am only about {percent}% sure of that. {rest}"
+    return f"{claim}{confidence_words(percent)} {rest}"
+
+
+def confidence_words(percent: int) -> str:
+    """What follows the answer in the words of `describe`."""
+    if percent < 50:
+        return f", but that is a guess. I am only about {percent}% sure of that."
+    return f"{'' if percent >= 80 else ', I think'}. I am about {percent}% sure of that."
 
 
 def mend_rivals(opening: str, paragraph: str) -> str:
@@ -101,12 +104,12 @@ def adds_up(summary: str, query: str, opening: str, samples: Sequence[str]) -> b
 
 
 def _true_rivals(answer: str, percent: int, named: Sequence[Rival]) -> list[Rival]:
-    """Those that neither repeat an earlier answer, in more or fewer words, nor pass 100% in all."""
+    """Those that do not repeat an earlier answer, outrank the first, or pass 100% in all."""
     kept, seen, left = [], [_new_words(answer, _FILLERS)], 100 - percent
     for rival, chance in named:
         words = _new_words(rival, _FILLERS)
         repeats = any(w == words or (w and words and (w < words or words < w)) for w in seen)
-        if chance <= left and not repeats:
+        if chance <= min(left, percent) and not repeats:
             kept.append((rival, chance))
             seen.append(words)
             left -= chance

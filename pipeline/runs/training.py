@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from analysis.errors import InputError
+from pipeline.backends.local_packing import pack_for_cpu
 from pipeline.backends.local_weights import best_device, find_weights, load_model, weights_hash
 from pipeline.catalog.models import LocalModel, TrainedPolicy
 from pipeline.core import processes
@@ -80,14 +81,23 @@ def measure_inside(
     stage: str,
     measure: Callable[[Any, Any, Sequence[_Case]], list[Any]],
     cases: Sequence[_Case],
+    *,
+    policy: str | None = None,
+    chunk: int = 96,
 ) -> list[Any]:
-    """`measure(model, tokenizer, cases)` on the recipe's model, which loads only if needed."""
+    """`measure(model, tokenizer, cases)` on a trained `policy`, or else the recipe's model.
+
+    It loads only if needed.
+    """
 
     @cache
     def loaded() -> tuple[Any, Any]:
         run.catalog.unload()
-        origin = origin_of(run)
-        return load_model(origin.weights, origin.device)
+        origin = origin_of(run, policy)
+        model, tokenizer = load_model(origin.weights, origin.device, origin.adapter)
+        pack_for_cpu(model)
+        return model, tokenizer
 
-    key = measure, model_key(run.catalog, run.recipe.model)
-    return run.values(stage, cases, lambda part: measure(*loaded(), part), depends_on=key, chunk=96)
+    name = run.catalog.policy(policy).model if policy else run.recipe.model
+    key = measure, model_key(run.catalog, name)
+    return run.values(stage, cases, lambda p: measure(*loaded(), p), depends_on=key, chunk=chunk)

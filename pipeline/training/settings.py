@@ -27,6 +27,16 @@ class FineTuning(Schedule):
     confidence_weight: float = Field(1, gt=0)
 
 
+class Exact(Schedule):
+    """The entropy's weight moves geometrically from its first value to its last."""
+
+    batch_size: int = Field(16, ge=1)
+    micro_batch: int = Field(16, ge=1)
+    first_entropy_weight: float = Field(0.1, gt=0)
+    last_entropy_weight: float = Field(0.01, gt=0)
+    validate_every: int = Field(100, ge=1)
+
+
 class PPO(Config):
     """With no `critic_learning_rate`, the critic shares the policy's rate and gradient clip."""
 

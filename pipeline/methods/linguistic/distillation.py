@@ -10,6 +10,7 @@ from analysis.errors import HedgerowError
 from pipeline.core.files import Row
 from pipeline.core.progress import say
 from pipeline.methods.linguistic import outcomes
+from pipeline.methods.linguistic.prose import hedged
 from pipeline.methods.linguistic.recipe import Distilled, LinguisticRecipe, Overrides
 from pipeline.methods.linguistic.samples import (
     Reply,
@@ -48,7 +49,8 @@ def distil(
     recipe, replies = run.recipe, examples(run, questions)
     if not replies:
         raise HedgerowError(f"{name}: no paragraph was written that it could learn from.")
-    pairs = [(prompt_for("trained", question.query or ""), reply) for question, reply in replies]
+    prose = recipe.writing.prose
+    pairs = [(prompt_for("trained", q.query or "", prose=prose), reply) for q, reply in replies]
     # A policy is given its opening words only if it was trained on replies that have them.
     opening = recipe.writing.opening and all(text.startswith(p.opening) for p, text in pairs)
     if not opening:
@@ -77,6 +79,8 @@ def flat(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[Repl
 
 def summaries(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[Reply]:
     """A summary of the model's own samples for each question that the summariser manages."""
+    if run.recipe.writing.prose:
+        return hedged(run, questions)
     catalog, seed, policy = run.catalog, run.recipe.seed, prompted(run.recipe, "direct-summary")
     summariser = model_key(catalog, policy.summariser), policy.temperature, policy.opening
     rows = run.stage(

@@ -6,6 +6,7 @@ from functools import partial
 from pipeline.backends.local_weights import find_weights
 from pipeline.catalog.readers import load_grader, load_reader
 from pipeline.methods.linguistic import distillation, report
+from pipeline.methods.linguistic.branching import branch
 from pipeline.methods.linguistic.distillation import DRAFT, distil, fine_tuning_questions
 from pipeline.methods.linguistic.recipe import Distilled, LinguisticRecipe, Overrides
 from pipeline.methods.linguistic.reinforcement import optimise
@@ -41,6 +42,8 @@ def _policies(run: Run[LinguisticRecipe]) -> dict[str, Trained[LinguisticRecipe]
     outcomes = sft("outcome-sft", distillation.calibrated)
     recalibrating = distillation.recalibration_questions(run)
     second_pass = partial(outcomes, examples=distillation.recalibrated, questions=recalibrating)
+    by_ppo = recipe.objective == "ppo"
+    reinforce = partial(optimise, reward=surrogate_reward) if by_ppo else branch
     return {
         "icl": prompted(recipe, "icl"),
         "summary-icl": prompted(recipe, "summary-icl"),
@@ -48,7 +51,9 @@ def _policies(run: Run[LinguisticRecipe]) -> dict[str, Trained[LinguisticRecipe]
         "direct-summary": prompted(recipe, "direct-summary"),
         "teacher": prompted(recipe, "icl", recipe.teacher),
         "lc-sft": Trained(
-            "Trained to say how often its own sampled answers agree",
+            "Trained to say how likely it finds its own answer"
+            if recipe.writing.prose
+            else "Trained to say how often its own sampled answers agree",
             sft("lc-sft", distillation.summaries),
         ),
         DRAFT: Trained("outcome-sft before its recalibration", outcomes),
@@ -62,15 +67,15 @@ def _policies(run: Run[LinguisticRecipe]) -> dict[str, Trained[LinguisticRecipe]
             sft("factuality-sft", distillation.flat),
         ),
         "lc-rl": Trained(
-            "Trained by PPO to leave a surrogate reader with good forecasts",
-            partial(optimise, reward=surrogate_reward),
+            "Trained by reinforcement to leave a simulated reader with good forecasts",
+            reinforce,
             start=recipe.start,
         ),
         "lc-rl-ablation": Trained(
             "Trained like lc-rl, from the other starting point",
-            partial(optimise, reward=surrogate_reward),
+            reinforce,
             start="lc-sft" if recipe.start == "outcome-sft" else "outcome-sft",
-            needs=(recipe.start,),  # Its paragraphs teach the surrogate.
+            needs=(recipe.start,) if by_ppo else (),  # Its paragraphs teach the surrogate.
         ),
         "factuality-rl": Trained(
             "Trained by PPO to be right, and states its answers flatly",
@@ -83,7 +88,8 @@ def _policies(run: Run[LinguisticRecipe]) -> dict[str, Trained[LinguisticRecipe]
 def _divide(recipe: LinguisticRecipe, questions: Sequence[Question], source: str) -> Parts:
     splits = split_questions(with_queries(questions), seed=recipe.seed)
     reinforced = any(name in _REINFORCED for name in recipe.policies)
-    return allot(splits, recipe.questions, reinforced=reinforced, source=source)
+    rewarded = recipe.objective == "ppo" or "factuality-rl" in recipe.policies
+    return allot(splits, recipe.questions, reinforced=reinforced, rewarded=rewarded, source=source)
 
 
 def _check(run: Run[LinguisticRecipe]) -> None:
@@ -100,7 +106,7 @@ def _check(run: Run[LinguisticRecipe]) -> None:
         load_reader(recipe.reader, catalog)
     with checking("grader"):
         load_grader(recipe.grader, catalog)
-    if run.questions.ppo:
+    if run.questions.reward:
         with checking("surrogate.model"):
             find_weights(recipe.surrogate.model)
 

@@ -1,13 +1,13 @@
 """Every setting of a run of linguistic calibration."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pipeline.core.config import Config
 from pipeline.policies.specs import OFFLINE
 from pipeline.runs.recipe import TrainingRecipe
-from pipeline.training.settings import PPO, FineTuning, Schedule
+from pipeline.training.settings import PPO, Exact, FineTuning, Schedule
 
 Start = Literal["lc-sft", "outcome-sft"]
 Distilled = Literal[Start, "factuality-sft"]
@@ -35,6 +35,7 @@ class Writing(Config):
     temperature: float = Field(0.3, ge=0, le=2)
     max_tokens: int = Field(120, ge=1)
     opening: bool = True
+    prose: bool = False
 
 
 class Overrides(Config):
@@ -60,6 +61,15 @@ class Surrogate(Schedule):
     warmup: float = Field(0.1, ge=0, lt=1)
 
 
+class Branching(Exact):
+    """The reward is in nats. `soft_targets` is the share of it that ignores the answer's luck."""
+
+    first_entropy_weight: float = Field(0.2, gt=0)
+    last_entropy_weight: float = Field(0.02, gt=0)
+    soft_targets: float = Field(0, ge=0, le=1)
+    rehearsed: int = Field(50, ge=0)
+
+
 class LinguisticRecipe(TrainingRecipe):
     method: Literal["linguistic"] = "linguistic"
     teacher: str | None = None
@@ -73,6 +83,20 @@ class LinguisticRecipe(TrainingRecipe):
     surrogate: Surrogate = Surrogate()
     start: Start = "lc-sft"
     unnamed_answers: int = Field(0, ge=0)
+    objective: Literal["ppo", "exact"] = "ppo"
+    exact: Branching = Branching()
     ppo: PPO = PPO()
     reader: str = OFFLINE
     grader: str = OFFLINE
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.objective == "exact" and self.sampling.summariser != OFFLINE:
+            raise ValueError("`objective: exact` needs the offline summariser's wording")
+        if self.writing.prose:
+            others = set(self.policies) - {"icl", "lc-sft", "lc-rl"}
+            if others or self.start != "lc-sft":
+                raise ValueError(
+                    f"`writing.prose` cannot go with {min(others, default=self.start)}"
+                )
+        return self

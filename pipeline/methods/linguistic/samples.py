@@ -27,12 +27,13 @@ def prompted(recipe: LinguisticRecipe, style: PromptStyle, model: str | None = N
         samples=recipe.sampling.samples,
         sample_temperature=recipe.sampling.temperature,
         summariser=recipe.sampling.summariser,
-        **recipe.writing.model_dump(),
+        **recipe.writing.model_dump(exclude=None if style == "icl" else {"prose"}),
     )
 
 
 def trained_prompt(run: Run[LinguisticRecipe], question: Question) -> Prompt:
-    return prompt_for("trained", question.query or "", opening=run.recipe.writing.opening)
+    style = run.recipe.writing
+    return prompt_for("trained", question.query or "", opening=style.opening, prose=style.prose)
 
 
 def samples_for(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[list[str]]:

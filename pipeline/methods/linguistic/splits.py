@@ -10,8 +10,13 @@ from pipeline.runs.splits import Parts, distinct
 _SHARES = {"train": 0.45, "reward": 0.15, "ppo": 0.3, "validation": 0.1}
 
 
-def allot(splits: Parts, limits: Limits, *, reinforced: bool, source: str) -> Parts:
-    """If there are too few questions, all parts shrink in proportion."""
+def allot(
+    splits: Parts, limits: Limits, *, reinforced: bool, rewarded: bool = True, source: str
+) -> Parts:
+    """If there are too few questions, all parts shrink in proportion.
+
+    `rewarded` says that a reward model needs some.
+    """
     test = splits.test[: limits.test]
     if not splits.train:
         raise InputError(
@@ -22,10 +27,11 @@ def allot(splits: Parts, limits: Limits, *, reinforced: bool, source: str) -> Pa
         return Parts(train=splits.train[: limits.train], test=test)
     given = splits.validation[: limits.validation]
     pool = distinct(splits.train, given)
-    names = [name for name in _SHARES if name != "validation" or not given]
+    needless = {"validation": given, "reward": not rewarded}
+    names = [name for name in _SHARES if not needless.get(name)]
     if len(pool) < len(names):
         raise InputError(
-            f"{source}: PPO needs {len(names)} different questions beside the test questions, "
+            f"{source}: reinforcement needs {len(names)} different questions beside the test questions, "
             f"and there are {len(pool)}"
         )
     sizes = {name: getattr(limits, name) or math.ceil(_SHARES[name] * len(pool)) for name in names}
