@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
-from os.path import commonprefix
 from typing import Any
 
 import torch
@@ -139,7 +138,9 @@ def _encode(tokenizer: Any, episode: Episode, rng: random.Random) -> _Encoded:
 
 
 def _shared(sequences: Sequence[list[int]]) -> list[int]:
-    return list(commonprefix(sequences))
+    """The tokens that all start with."""
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*sequences, strict=False))
+    return [column[0] for column in columns]
 
 
 def _terms(

@@ -31,9 +31,7 @@ def write_claims(
     """
     size = base_model(run).batch_size
     # Prompts that are alike go together, to share their start and waste little on padding.
-    ordered = sorted(
-        set(prompts), key=lambda p: (p.request[:20], len(p.request + p.opening), str(p))
-    )
+    ordered = sorted(prompts, key=lambda p: (p.request[:20], len(p.request + p.opening)))
     cases = [(prompt, decoding) for prompt in ordered]
     rows = measure_inside(run, stage, _write, cases, policy=policy, chunk=size)
     return list(map(dict(zip(ordered, rows, strict=True)).__getitem__, prompts))
@@ -51,7 +49,6 @@ def _write(model: Any, tokenizer: Any, cases: Sequence[tuple[Prompt, Decoding]])
         within = sum(length <= len(claim) for length in lengths)
         drawn = list(zip(tokens, reply.surprisal, strict=True))[:within]
         # A full stop may stand inside the closing quote.
-        rows.append(
-            {"text": reply.text, "claim": claim + '"' * (claim.count('"') % 2), "drawn": drawn}
-        )
+        claim += '"' * (claim.count('"') % 2)
+        rows.append({"text": reply.text, "claim": claim, "drawn": drawn})
     return rows

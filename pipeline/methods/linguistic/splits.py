@@ -31,8 +31,8 @@ def allot(
     names = [name for name in _SHARES if not needless.get(name)]
     if len(pool) < len(names):
         raise InputError(
-            f"{source}: reinforcement needs {len(names)} different questions beside the test questions, "
-            f"and there are {len(pool)}"
+            f"{source}: reinforcement needs {len(names)} different questions beside the test "
+            f"questions, and there are {len(pool)}"
         )
     sizes = {name: getattr(limits, name) or math.ceil(_SHARES[name] * len(pool)) for name in names}
     spare, asked = len(pool) - len(names), sum(sizes.values()) - len(names)

@@ -1,12 +1,12 @@
 # The whole method on a small model, with no GPU and no key.
 format: 1
 model: smollm2-135m
-policies: [outcome-sft, lc-rl, lc-sft, lc-rl-ablation, factuality-sft, factuality-rl, icl]
+policies: [lc-sft, lc-rl, outcome-sft, lc-rl-ablation, factuality-sft, factuality-rl, icl]
 questions:
-  train: 2100
+  train: 900
   reward: 200
-  ppo: 200
-  validation: 100
+  ppo: 2900
+  validation: 200
   test: 600
 writing:
   max_tokens: 64
@@ -15,12 +15,15 @@ sft:
   confidence_weight: 4
 sft_for:
   factuality-sft: {questions: 200}
-recalibration: 500
+recalibration: 300
 surrogate:
-  samples: 1
-  summaries: 1000
   epochs: 2
-start: outcome-sft
+objective: exact
+exact:
+  epochs: 2
+  batch_size: 8
+  micro_batch: 8
+  validate_every: 185
 unnamed_answers: 50
 ppo:
   steps: 12
