@@ -109,6 +109,10 @@ def prompt_for(
     return Prompt(query, _SYSTEM[method], tuple(examples), opening_for(query) if opening else "")
 
 
+def policy_prompt(policy: PolicySpec, query: str) -> Prompt:
+    return prompt_for(policy.method, query, opening=policy.opening, prose=policy.prose)
+
+
 def chat_prompt(policy: PolicySpec, question: Question) -> Prompt:
     """The user's own words alone. Braces that name none of the four fields stay as typed."""
     options = zip(ascii_uppercase, question.options, strict=False)

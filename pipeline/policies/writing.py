@@ -24,7 +24,7 @@ from pipeline.backends.base import (
 )
 from pipeline.backends.replies import NOTHING
 from pipeline.paragraphs import Paragraph
-from pipeline.policies.prompts import chat_prompt, prompt_for, summary_prompt
+from pipeline.policies.prompts import chat_prompt, policy_prompt, prompt_for, summary_prompt
 from pipeline.policies.specs import OFFLINE, Models, PolicySpec, TwoPassPolicy
 from pipeline.policies.summaries import ANSWER_END, adds_up, mend_rivals, summarise
 from pipeline.policies.two_pass.paragraphs import write_rated
@@ -167,10 +167,7 @@ def _write_summaries(
 def _write_directly(
     backend: Backend, policy: PolicySpec, queries: Sequence[str], seed: int
 ) -> list[Written]:
-    prompts = [
-        prompt_for(policy.method, query, opening=policy.opening, prose=policy.prose)
-        for query in queries
-    ]
+    prompts = [policy_prompt(policy, query) for query in queries]
     decoding = Decoding(policy.temperature, policy.max_tokens, seed=seed)
     requests = [_led(backend, prompt, decoding) for prompt in prompts]
     written = []

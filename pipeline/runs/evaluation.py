@@ -109,15 +109,18 @@ def paragraphs_by(
 ) -> list[Row]:
     """A paragraph row for each question. One that the policy failed on has an `error`."""
     own_seed = run.recipe.seed if seed is None else seed
-    return run.stage(
+    # Those of like length go together, so that a local model wastes little on padding.
+    ordered = sorted(questions, key=lambda question: len(question.query or question.question))
+    rows = run.stage(
         stage or f"paragraphs-{policy}",
-        questions,
+        ordered,
         lambda part: [
             p.to_row() for p in write_paragraphs(run.catalog, policy, part, seed=own_seed)
         ],
         depends_on=(policy, policy_key(run.catalog, policy), own_seed),
         chunk=run.catalog.chunk(run.catalog.policy(policy).model),
     )
+    return list(map(dict(zip(ordered, rows, strict=True)).__getitem__, questions))
 
 
 def readings_by(

@@ -1,10 +1,6 @@
 """Climbing the expected reward itself. With eleven levels, it is a sum and needs no rollouts.
 
-Every reply that is not a level earns the penalty. Left alone, the policy settles on one level
-before it can tell right answers from wrong, and the rest get too little gradient to come back. So
-there is a bonus for entropy, and for the first half of training one for the levels' mean
-log-probability, which revives even a level that has died. Neither biases the likeliest level: at
-their optimum, levels still rank by expected reward.
+Every reply that is not a level earns the penalty.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,13 +14,13 @@ from pipeline.backends.base import Prompt
 from pipeline.backends.local import encode_prompt
 from pipeline.backends.local_caches import Tokens
 from pipeline.core.files import Row
-from pipeline.methods.doubt.recipe import Exact
 from pipeline.methods.doubt.reward import MALFORMED, reward
 from pipeline.policies.two_pass.prompts import CUE, LEVELS, SPELLINGS
 from pipeline.training.checkpoints import Write, keep_if_best
+from pipeline.training.exact import entropy_bonus
 from pipeline.training.learner import Learner, Target, cosine_rate, is_sharded, plan_batches
 from pipeline.training.packing import Example, predict
-from pipeline.training.settings import FineTuning
+from pipeline.training.settings import Exact, FineTuning
 from pipeline.training.tunable import Origin, Tunable
 
 
@@ -52,10 +48,7 @@ def maximise(
     def terms(step: int, part: Sequence[tuple[Tokens, bool]]) -> Row:
         logs = level_log_probabilities(model, [prompt for prompt, _ in part], spellings)
         expected, entropy = expectations(logs, [correct for _, correct in part])
-        done = step / max(1, len(batches) - 1)
-        first, last = settings.first_entropy_weight, settings.last_entropy_weight
-        spread = entropy + max(0, 1 - 2 * done) * logs.mean(dim=1)
-        loss = -(expected + first * (last / first) ** done * spread)
+        loss = -(expected + entropy_bonus(logs, settings, step / max(1, len(batches) - 1)))
         sums = {"loss": loss, "reward": expected, "entropy": entropy}
         return {name: term.sum() / len(batches[step]) for name, term in sums.items()}
 

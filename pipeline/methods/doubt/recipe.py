@@ -8,7 +8,7 @@ from pipeline.core.config import Config
 from pipeline.methods.doubt.judges import Judge
 from pipeline.policies.specs import Answering
 from pipeline.runs.recipe import TrainingRecipe
-from pipeline.training.settings import PPO, FineTuning, Schedule
+from pipeline.training.settings import PPO, Exact, FineTuning
 
 OwnAnswers = Literal["chain-of-thought", "top-k"]
 PolicyName = Literal[
@@ -44,16 +44,6 @@ class Adapter(Config):
     @property
     def tuning(self) -> FineTuning:
         return FineTuning(**self.model_dump())
-
-
-class Exact(Schedule):
-    """The entropy's weight moves geometrically from its first value to its last."""
-
-    batch_size: Count = 16
-    micro_batch: Count = 16
-    first_entropy_weight: float = Field(0.1, gt=0)
-    last_entropy_weight: float = Field(0.01, gt=0)
-    validate_every: Count = 100
 
 
 class RatingPPO(PPO):

@@ -17,7 +17,7 @@ from pipeline.core.progress import say
 from pipeline.methods.linguistic.claims import CLAIM_END, write_claims
 from pipeline.methods.linguistic.distillation import fine_tuning_questions, summaries
 from pipeline.methods.linguistic.hedges import draw_scales, measure_scales
-from pipeline.methods.linguistic.recipe import LinguisticRecipe
+from pipeline.methods.linguistic.recipe import LinguisticRecipe, Writing
 from pipeline.methods.linguistic.samples import trained_prompt
 from pipeline.methods.linguistic.validation import validation_forecasts
 from pipeline.questions.question import Question
@@ -69,7 +69,7 @@ def branch(run: Run[LinguisticRecipe], name: str, start: str | None) -> Job:
     return Job(
         partial(maximise, episodes, rehearsed, validate, CRITERION, recipe.exact, recipe.sft),
         depends_on=(branch, recipe.exact, episodes, rehearsed, run.questions.validation, judges),
-        usage=policy.model_dump(include=set(type(recipe.writing).model_fields)),
+        usage=policy.model_dump(include=set(Writing.model_fields)),
     )
 
 

@@ -22,7 +22,9 @@ def introduction(run: Run[LinguisticRecipe]) -> str:
         f"reader `{recipe.reader}` and graded by `{recipe.grader}`. No person read them. "
         "Intervals are 95%, over questions."
     )
-    if run.questions.ppo and recipe.surrogate.bypass:
+    if run.questions.ppo and recipe.objective == "exact":
+        text += " This reader also gave the rewards."
+    elif run.questions.ppo and recipe.surrogate.bypass:
         gave = "also gave" if recipe.reader == recipe.surrogate.teacher else "did not give"
         text += f" This reader {gave} the rewards."
     elif run.questions.ppo:
@@ -39,7 +41,7 @@ def base_rate(run: Run[LinguisticRecipe], scores: Mapping[str, Scores]) -> dict[
         "lc-sft": "lc-sft",
     }
     name = next((name for name in starts if name in scores), None)
-    if name is None or scores[name].rows["topic"].nunique() < 2:
+    if name is None or run.recipe.writing.prose or scores[name].rows["topic"].nunique() < 2:
         return {}
     questions, rows = fine_tuning_questions(run, starts[name]), scores[name].rows
     graded = graded_answers(run, questions, samples_for(run, questions))
@@ -52,7 +54,7 @@ def base_rate(run: Run[LinguisticRecipe], scores: Mapping[str, Scores]) -> dict[
 def reward_models(run: Run[LinguisticRecipe]) -> list[str]:
     findings = []
     for name in (name for name, users in _REWARDED.items() if users.intersection(run.policies)):
-        if name == "surrogate" and run.recipe.surrogate.bypass:
+        if name == "surrogate" and (run.recipe.surrogate.bypass or run.recipe.objective != "ppo"):
             continue
         facts = json.loads((run.out / name / REWARD_MODEL).read_bytes())
         if not facts["held_out"]:

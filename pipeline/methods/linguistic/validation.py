@@ -10,7 +10,7 @@ from pipeline.core.files import Row
 from pipeline.core.progress import say
 from pipeline.methods.linguistic.recipe import LinguisticRecipe
 from pipeline.methods.linguistic.samples import Reply
-from pipeline.policies.prompts import prompt_for
+from pipeline.policies.prompts import policy_prompt
 from pipeline.policies.specs import PolicySpec
 from pipeline.policies.summaries import mend_rivals
 from pipeline.policies.writing import whole_sentences
@@ -25,10 +25,7 @@ def validation_forecasts(
 ) -> tuple[Row, list[Reply], list[tuple[float | None, bool]]]:
     """The metrics, the paragraphs as written, and each forecast's confidence and grade."""
     questions, recipe = run.questions.validation, run.recipe
-    prompts = [
-        prompt_for("trained", q.query or "", opening=policy.opening, prose=policy.prose)
-        for q in questions
-    ]
+    prompts = [policy_prompt(policy, question.query or "") for question in questions]
     replies = zip(prompts, write(prompts, decoding), strict=True)
     written = [(p.opening, whole_sentences(text, p.opening)) for p, text in replies]
     judges = load_reader(recipe.reader, run.catalog), load_grader(recipe.grader, run.catalog)
