@@ -89,7 +89,7 @@ class Translation:
     def fill(self, key: str, text: str, values: Mapping[str, object]) -> str:
         """Markup among the values stays markup. The string itself never is."""
         if self.locale.text_direction == "rtl" and key not in self.overrides:
-            text = f"\u2066{text}\u2069"  # or English would have its full stop on the left
+            text = f"\u200e{text}\u200e"  # or English would have its full stop on the left
         if not values:
             return text
         parts = PLACEHOLDER.split(text)

@@ -193,7 +193,7 @@ def test_pausing_turns_newcomers_away_and_lets_others_finish(database):
 def test_a_short_visit_says_so_from_the_start(database):
     site = Site(database, paragraphs(3), tasks_per_reader=20)
     reader = site.arrive("ann").send()
-    assert "<strong>3 tasks</strong>" in reader.html
+    assert "You have 3 tasks." in reader.html
     reader.go_to_task().finish()
     assert "All 3 of your answers are saved" in reader.html
     assert "There were no more tasks" in reader.html

@@ -361,3 +361,14 @@ def test_a_study_opens_after_a_release_has_reworded_one_of_its_strings(database)
         older = session.get(Study, site.id).stored_design.replace('"Submit"', '"Hand in"')
         session.execute(update(Study).values(stored_design=older))
     assert site.get("/design")["strings"] == {"Start": "Go"}
+
+
+@on_sqlite
+def test_scripted_readers_pass_a_translated_qualification_and_ours_reads_no_german(database):
+    text = "Ich bin mir ziemlich sicher, dass diese Messe damals in Lissabon abgehalten wurde."
+    rows = [Paragraph("p", Question("q", "Wo war die Messe?", ("Lissabon",)), text)]
+    site = Site(database, rows, language="zh", quality={"qualification": True})
+    site.post("/rehearsal", readers=1)
+    site.work()
+    table = site.table().set_index("reader_kind")
+    assert table["unreadable"].to_dict() == {"scripted": 0, "simulated": 1}
