@@ -26,6 +26,7 @@ def methods(report: Results) -> str:
         f"We analysed {sources}, under {count(len(report.policies), 'policy', 'policies')}.",
         planned.methods(report.analysis_plan) if report.analysis_plan else "",
         scale_used(report),
+        _drop_out(report),
         _left_out(report),
         _grading(report),
         readers_and_graders(report),
@@ -143,6 +144,15 @@ def _source(report: Results, key: str) -> str:
         who += f" ({sample.unnamed:,} with no reader recorded, treated as one reader each)"
     questions = report.terms.reword(count(sample.questions, "question"))
     return f"{count(sample.forecasts, 'forecast')} on {questions} {who}"
+
+
+def _drop_out(report: Results) -> str:
+    if report.drop_out is None:
+        return ""
+    arms = report.drop_out.arms
+    started, finished = (sum(getattr(a, n) for a in arms.values()) for n in ("started", "finished"))
+    each = listed([f"{a.finished:,} of {a.started:,} under “{name}”" for name, a in arms.items()])
+    return f"Of {started:,} readers who started, {finished:,} finished: {each}."
 
 
 def _left_out(report: Results) -> str:

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from analysis.errors import InputError
 from analysis.forecast_table import read_forecasts
 from analysis.report import analyze
+from protocol_kit import advice, biographies, explanations, study_of
 from server.protocol import Quota
 from server.readers.models import Place, Reader
 from server.reading.balance import FreePlace, choose_with_quota
@@ -205,6 +206,33 @@ def test_the_report_the_export_and_the_overview_show_drop_out(database, tmp_path
     site.expire_holds()  # no forecast comes, yet the stored report is out of date
     again = json.loads(site.get("/report.json"))["drop_out"]["arms"]
     assert again[last]["started"] == found[last][0] + 1
+
+
+@pytest.mark.slow
+@on_sqlite
+@pytest.mark.parametrize(
+    ("protocol", "rows"),
+    [
+        ("trust", [row | {"policy": p} for row in explanations(2, options=False) for p in "ab"]),
+        ("claims", biographies(2)),
+        ("reliance", advice(2, ("plain", "impersonal"))),
+    ],
+)
+def test_every_protocol_keeps_to_arms_and_reports_drop_out(database, tmp_path, protocol, rows):
+    site = study_of(database, protocol, rows, assignment="between")
+    site.begin("leaver")
+    site.expire_holds()
+    for reader in map(site.begin, ("ann", "bob")):
+        while reader.on_task:
+            chances = [name for name in reader.page.forms[0].fields if "confidence" in name]
+            reader.send(answer="Lisbon", **dict.fromkeys(chances, "70"))
+    people = counted(site).query("reader_kind == 'human'")
+    assert list(people.groupby(["policy", "reader"])["question_id"].nunique()) == [2, 2]
+    report = json.loads(site.get("/report.json"))
+    counts = [(arm["started"], arm["finished"]) for arm in report["drop_out"]["arms"].values()]
+    assert sorted(counts) == [(1, 1), (2, 1)]
+    (tmp_path / "export.csv").write_text(site.get("/forecasts.csv"))
+    assert analyze(read_forecasts(tmp_path / "export.csv")).document() == report
 
 
 @pytest.mark.slow
