@@ -73,7 +73,7 @@ def command_lines(page):
 
 def faults_in(words):
     command, rest = COMMAND, list(words)
-    while hasattr(command, "commands") and rest and re.fullmatch("[a-z]+", rest[0]):
+    while hasattr(command, "commands") and rest and re.fullmatch("[a-z][a-z-]*", rest[0]):
         if (command := command.commands.get(name := rest.pop(0))) is None:
             return [name]
     known = {"--help", *(flag for option in command.params for flag in option.opts)}

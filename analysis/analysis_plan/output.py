@@ -33,13 +33,13 @@ def opening(planned: Planned) -> list[str]:
     """The headline, then the remarks on it."""
     test, sentences = planned.primary, [_headline(planned)]
     if test.outcome != "undefined":
-        sentences.append(f"The difference was {_difference(test)}.")
+        sentences.append(" ".join([f"The difference was {_difference(test)}.", *test.flags[:1]]))
     if hypothesis := test.version.plan.hypothesis:
         sentences.append(f"The hypothesis was: {hypothesis}")
     if other := planned.with_other_exclusions:
         sentences.append(
-            "The test applies the frozen rules alone. With the other exclusions too, which is "
-            f"exploratory, {_in_brief(other)}."
+            "The test applies the frozen rules alone. The result with the other exclusions too is "
+            f"exploratory: {_in_brief(other)}."
         )
     if amended := planned.as_amended:
         sentences.append(
@@ -80,9 +80,10 @@ def changes(planned: Planned) -> list[str]:
 def methods(planned: Planned) -> str:
     test = planned.primary
     departures = f" We list {count(len(planned.changes), 'later change')}." * bool(planned.changes)
+    others = " The test applies no other exclusion." * bool(planned.with_other_exclusions)
     return (
         f"{_provenance(test)} It fixes one test, of {test.measure} for {_pair(test)}, by a "
-        f"two-sided 95% interval with no adjustment. {_rules(test)} {EXPLORATORY}{departures}"
+        f"two-sided 95% interval with no adjustment. {_rules(test)}{others} {EXPLORATORY}{departures}"
     )
 
 
@@ -118,8 +119,8 @@ def _found(test: Comparison) -> str:
     found = f"under {plan.naming(plan.condition)}, {test.measure} was {direction}"
     if test.outcome == "unclear":
         return f"{found} from {'that ' * bool(plan.against)}{other}"
-    verdict = "as predicted" if test.outcome == "as_expected" else "against the prediction"
-    return f"{found} than {other}, {verdict}"
+    verdict = ", as predicted" if test.outcome == "as_expected" else ", against the prediction"
+    return f"{found} than {other}{verdict * (not test.version.after_answers)}"
 
 
 def _in_brief(test: Comparison) -> str:
