@@ -1,8 +1,10 @@
 """The primary test and the later changes, as words, a table and sheets."""
 
+from dataclasses import replace
 from typing import Any
 
 from analysis.analysis_plan.results import Comparison, Planned
+from analysis.metrics import BY_KEY
 from analysis.output import wording
 from analysis.output.table import Cell, Column, N, Table
 from analysis.output.wording import Format, count, listed, sign, with_interval
@@ -57,11 +59,15 @@ def table(planned: Planned) -> Table:
     columns.append(
         Column(test.measure[0].upper() + test.measure[1:], "estimate", level, "interval")
     )
+    if beside := [replace(BY_KEY[key], key=f"beside.{key}") for key in test.sides[0].beside]:
+        caption += f" Only {test.measure} is tested."
+    columns += beside
     found = Table.of(TABLE, "Primary test", caption, ["Condition"], columns)
     for side in test.sides:
         found.add([side.condition], side)
     found.add([f"{_pair(test)}{', points' * test.share}"], None, test.flags)
     found.rows[-1][1:] = [Cell(""), Cell(""), found.cell(test.difference, gap)]
+    found.rows[-1] += [Cell("")] * len(beside)
     return found
 
 
@@ -83,7 +89,8 @@ def methods(planned: Planned) -> str:
     others = " The test applies no other exclusion." * bool(planned.with_other_exclusions)
     return (
         f"{_provenance(test)} It fixes one test, of {test.measure} for {_pair(test)}, by a "
-        f"two-sided 95% interval with no adjustment. {_rules(test)}{others} {EXPLORATORY}{departures}"
+        f"two-sided 95% interval with no adjustment. {_rules(test)}{others} "
+        f"{EXPLORATORY}{departures}"
     )
 
 

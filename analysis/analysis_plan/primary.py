@@ -5,6 +5,7 @@ from importlib.metadata import version as installed
 
 import pandas as pd
 
+from analysis import metrics
 from analysis.analysis_plan.record import Change, Record, Version
 from analysis.analysis_plan.results import Comparison, Outcome, Planned, Side
 from analysis.analysis_plan.settings import ENOUGH_TASKS, Rules
@@ -16,7 +17,7 @@ from analysis.output.wording import count, sign
 from analysis.policies import PEOPLE
 from analysis.protocols import PROTOCOLS
 from analysis.rows import coded
-from analysis.stats.estimates import Estimate, Result, Undefined, difference
+from analysis.stats.estimates import Estimate, Result, Undefined, difference, estimated
 from analysis.stats.measures import Group
 
 # The further column that each rule reads.
@@ -127,14 +128,20 @@ def _compare(kept: pd.DataFrame, key: str, version: Version, kind: str) -> Compa
     plan, protocol = version.plan, PROTOCOLS[version.protocol]
     rows, options = coded(kept, None), Options(**version.statistics.model_dump())
     sides, results, flags = [], list[Result](), []
+    beside = ["brier_skill", "auroc"] * (plan.measure == "ece")
+    beside += ["no_answer_rate"] * bool(rows["no_answer"].any())
     for name in filter(None, (plan.condition, plan.against)):
         part = rows[rows[f"{_OURS}{key} condition"] == name]
+        group = Group(part, options)
         if part.empty:
             results.append(Undefined(f"no reader’s forecast counts under {plan.naming(name)}"))
         else:
             results.append(protocol.measure(plan.measure, protocol.with_columns(part), options))
-            flags += Group(part, options).flags(sampled_readers=True)
-        sides.append(Side(name, part["reader"].nunique(), len(part), results[-1].estimate()))
+            flags += group.flags(sampled_readers=True)
+        others = estimated(metrics.compute(group, beside))
+        sides.append(
+            Side(name, part["reader"].nunique(), len(part), results[-1].estimate(), others)
+        )
     if plan.against_value is None:
         gap = difference(results[0], results[1])
     else:

@@ -15,6 +15,7 @@ class Side:
     readers: int
     n: int
     estimate: Estimate
+    beside: dict[str, Estimate]  # Metrics without which this one would mislead.
 
 
 @dataclass(frozen=True)

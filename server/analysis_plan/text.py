@@ -92,9 +92,10 @@ def _design(design: Design, tallies: Sequence[Tally]) -> list[str]:
     extras = {
         "Readers practise first, with feedback.": quality.practice,
         "Readers must pass a qualification.": quality.qualification,
-        f"A visit also has {counted(quality.attention_checks, 'attention check')} and "
-        f"{counted(quality.known_answers, 'task')} with a known answer, which look like the others "
-        "and are in no measure.": quality.checks,
+        f"A visit also has {counted(quality.checks, 'check')}. Checks look like tasks, have a known "
+        "response and are in no measure.": quality.checks,
+        "Readers fill in the questionnaires that are given below.": design.questionnaires.questions(),
+        "A debrief comes last.": design.debrief,
         "Readers may use what they know.": design.own_knowledge,
         f"People read a random {design.human_share:.0%} of the questions.": design.human_share < 1,
     }

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from analysis.errors import InputError
+
 if TYPE_CHECKING:
     from server.batches.service import Action
     from server.batches.sources import Material
@@ -41,7 +43,10 @@ def create(
         batch = add_batch(session, study, material, open_it=open_it)
         record(session, COMMAND_LINE, f"Created the study; batch 1 is {batch.state}", study.id)
         if stated.analysis_plan:
-            done = freeze(session, study, stated.analysis_plan, COMMAND_LINE)
+            try:
+                done = freeze(session, study, stated.analysis_plan, COMMAND_LINE)
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from None
             command = f"hedgerow study analysis-plan {shlex.quote(study.name)}"
             print(f"{done}. Print it with: {command}", file=sys.stderr)
     _advise(batch, material, stated, open_it)

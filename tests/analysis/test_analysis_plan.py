@@ -96,6 +96,10 @@ def test_the_test_is_the_reports_difference_without_the_adjustment_for_other_pai
     theirs = report.differences[0].measures["ece"]  # hedged − bold, the only pair
     assert (test.difference.low, test.difference.high) == pytest.approx((-theirs.high, -theirs.low))
     assert (test.outcome, report.analysis_plan.changes) == ("as_expected", [])
+    assert test.sides[0].beside["auroc"] == report.policies["bold"].readers["human"].auroc
+    assert "AUROC" in render_text(report, 100).partition("Changes since")[0]
+    absent = planned(people, text(measure="ece", against="shy"))
+    assert "no reader’s forecast counts under “shy”" in render_text(absent, 200)
 
     third = people[people["policy"] == "bold"].assign(policy="third")
     other = planned(pd.concat([people, third]), text(measure="ece", expect="lower"), bins=3, seed=1)

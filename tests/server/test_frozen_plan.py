@@ -185,7 +185,7 @@ def test_a_study_file_freezes_it_and_a_bad_setting_is_named_and_stores_nothing(d
         return command("study", "create", write_study(tmp_path, paragraphs(2), **keys))
 
     for changes, message in [
-        ({"measure": "over"}, "analysis_plan.measure should be one of ece, brier"),
+        ({"measure": "over"}, "study.yaml: analysis_plan.measure should be one of ece, brier"),
         ({"against": "beta"}, "analysis_plan.against should be one of policy-alpha, policy-beta"),
         ({"factor": "certainty"}, "analysis_plan.factor should be one of policy"),
         ({"against": "policy-alpha"}, "analysis_plan has the same name for condition and against"),
