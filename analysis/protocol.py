@@ -41,6 +41,7 @@ class Protocol:
     columns: Sequence[str] = ()  # Those of its own that `--column` may name.
     needs_confidence = True
     many_items = False  # Whether a reader rates several items for one question.
+    other_seconds = ""  # A column with the part of a task's time that `seconds` leaves out.
     in_splits = False  # Whether `--by` gives each split its blocks too.
     sheets: ClassVar[Mapping[str, list[str]]] = {}  # Without any, its block joins `measures`.
     measures: ClassVar[Mapping[str, Measure]] = COMMON  # Those that an analysis plan may test.

@@ -91,9 +91,9 @@ def scales(kept: pd.DataFrame, options: Options) -> dict[str, Scale]:
             if between
         }
         found[name] = Scale(
-            _mean(scores),
+            scale_mean(scores),
             cronbach_alpha(given[own[1:]].dropna().to_numpy(float)),
-            {policy: _mean(arm) for policy, arm in arms.items()},
+            {policy: scale_mean(arm) for policy, arm in arms.items()},
             _differences(arms, options.baseline),
         )
     return found
@@ -117,7 +117,7 @@ def cronbach_alpha(points: Floats) -> Estimate:
     return Estimate(float(alpha), float(low), float(high))
 
 
-def _mean(scores: Floats) -> ScaleMean:
+def scale_mean(scores: Floats) -> ScaleMean:
     sd = float(scores.std(ddof=1)) if len(scores) > 1 else None
     return ScaleMean(len(scores), _t_interval(float(scores.mean()), [scores], ALPHA), sd)
 

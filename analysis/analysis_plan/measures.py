@@ -9,6 +9,15 @@ class Measure(NamedTuple):
     share: bool = False  # Shown as a percentage.
 
 
+def scale_measure(column: str) -> Measure:
+    """A questionnaire's scale, by the column of its score, such as `after_trust_score`."""
+    when, _, name = column.removesuffix("_score").partition("_")
+    return Measure(
+        f"the {name} score {when} the tasks",
+        "each reader’s mean over the scale’s statements, after reversing those so marked",
+    )
+
+
 # Under every protocol. The keys are those of `analysis.metrics`.
 COMMON = {
     "ece": Measure(

@@ -5,10 +5,11 @@ from importlib.metadata import version as installed
 
 import pandas as pd
 
-from analysis import metrics
+from analysis import metrics, scales
+from analysis.analysis_plan.measures import scale_measure
 from analysis.analysis_plan.record import Change, Record, Version
 from analysis.analysis_plan.results import Comparison, Outcome, Planned, Side
-from analysis.analysis_plan.settings import ENOUGH_TASKS, Rules
+from analysis.analysis_plan.settings import ENOUGH_TASKS, AnalysisPlan, Rules
 from analysis.cells import Column
 from analysis.columns import listing
 from analysis.errors import InputError, first_few
@@ -23,6 +24,8 @@ from analysis.stats.measures import Group
 # The further column that each rule reads.
 _COLUMNS = {"unfinished": "finished", "failed_checks": "failed_checks", "median_seconds": "seconds"}
 _OURS = "analysis plan:"  # Keeps these columns apart from the table's own.
+# Each side, their difference if there are two, and warnings.
+_Measured = tuple[list[Side], Estimate | None, list[str]]
 
 
 def read_columns(table: pd.DataFrame, checked: pd.DataFrame, record: Record) -> pd.DataFrame:
@@ -41,8 +44,8 @@ def read_columns(table: pd.DataFrame, checked: pd.DataFrame, record: Record) -> 
                 f"{source} is not a table of the {version.protocol} protocol, which the analysis "
                 "plan is for."
             )
-        if plan.measure not in protocol.measures:
-            raise InputError(f"analysis_plan.measure {plan.measure!r} is not one that we know.")
+        if plan.measure not in protocol.measures and _score(plan) not in checked:
+            raise InputError(f"{source} has nothing for analysis_plan.measure {plan.measure!r}.")
         needs = {f"exclude.{rule}": _COLUMNS.get(rule) for rule in plan.exclude.in_words()}
         for setting, name in (needs | {"factor": plan.factor}).items():
             if name and name not in table:
@@ -51,7 +54,9 @@ def read_columns(table: pd.DataFrame, checked: pd.DataFrame, record: Record) -> 
                     f"{listing(table)}"
                 )
         found[f"{_OURS}{key} condition"] = Column.of(table, plan.factor, source).labels()
-        broken = _broken_rules(plan.exclude, table.loc[people.index], people)
+        broken = _broken_rules(
+            plan.exclude, table.loc[people.index], people, protocol.other_seconds
+        )
         found[f"{_OURS}{key} rule"] = broken.reindex(checked.index, fill_value="")
     return found
 
@@ -92,27 +97,30 @@ def _tested(record: Record) -> list[str]:
     return list(dict.fromkeys([record.binding, list(record.versions)[-1]]))
 
 
-def _broken_rules(rules: Rules, table: pd.DataFrame, people: pd.DataFrame) -> "pd.Series[str]":
+def _broken_rules(
+    rules: Rules, table: pd.DataFrame, people: pd.DataFrame, other_seconds: str
+) -> "pd.Series[str]":
     """For each of people's rows, the first rule that its reader breaks."""
     reader, words = people["reader"], rules.in_words()
     # Where a task gives several rows, its time must count once.
     task = ~people.duplicated(["reader", "question_id"])
 
-    def column(rule: str) -> "pd.Series[float]":
-        cells = Column.of(table, _COLUMNS[rule], table.attrs["source"])
-        return pd.Series(cells.outcomes() if rule == "unfinished" else cells.numbers(), table.index)
+    def column(name: str) -> "pd.Series[float]":
+        cells = Column.of(table, name, table.attrs["source"])
+        return pd.Series(cells.outcomes() if name == "finished" else cells.numbers(), table.index)
+
+    def seconds() -> "pd.Series[float]":
+        return (column("seconds") + column(other_seconds).fillna(0)).where(task)
 
     def of_reader(values: "pd.Series[float] | pd.Series[bool]", how: str) -> "pd.Series[float]":
         return values.groupby(reader).transform(how)
 
     tests = {
-        "unfinished": lambda: of_reader(column("unfinished"), "max") != 1,
+        "unfinished": lambda: of_reader(column("finished"), "max") != 1,
         "failed_checks": lambda: (
             of_reader(column("failed_checks"), "max") >= (rules.failed_checks or 0)
         ),
-        "median_seconds": lambda: (
-            of_reader(column("median_seconds").where(task), "median") < (rules.median_seconds or 0)
-        ),
+        "median_seconds": lambda: of_reader(seconds(), "median") < (rules.median_seconds or 0),
         "constant_confidence": lambda: (
             (of_reader(people["confidence"].fillna(-1), "nunique") == 1)
             & (of_reader(task, "sum") >= ENOUGH_TASKS)
@@ -125,28 +133,14 @@ def _broken_rules(rules: Rules, table: pd.DataFrame, people: pd.DataFrame) -> "p
 
 
 def _compare(kept: pd.DataFrame, key: str, version: Version, kind: str) -> Comparison:
-    plan, protocol = version.plan, PROTOCOLS[version.protocol]
-    rows, options = coded(kept, None), Options(**version.statistics.model_dump())
-    sides, results, flags = [], list[Result](), []
-    beside = ["brier_skill", "auroc"] * (plan.measure == "ece")
-    beside += ["no_answer_rate"] * bool(rows["no_answer"].any())
-    for name in filter(None, (plan.condition, plan.against)):
-        part = rows[rows[f"{_OURS}{key} condition"] == name]
-        group = Group(part, options)
-        if part.empty:
-            results.append(Undefined(f"no reader’s forecast counts under {plan.naming(name)}"))
-        else:
-            results.append(protocol.measure(plan.measure, protocol.with_columns(part), options))
-            flags += group.flags(sampled_readers=True)
-        others = estimated(metrics.compute(group, beside))
-        sides.append(
-            Side(name, part["reader"].nunique(), len(part), results[-1].estimate(), others)
-        )
-    if plan.against_value is None:
-        gap = difference(results[0], results[1])
+    plan, rows = version.plan, coded(kept, None)
+    conditions = rows[f"{_OURS}{key} condition"]
+    parts = {name: rows[conditions == name] for name in (plan.condition, plan.against) if name}
+    if measure := PROTOCOLS[version.protocol].measures.get(plan.measure):
+        sides, gap, flags = _of_forecasts(parts, version)
     else:
-        gap = _minus(sides[0].estimate, plan.against_value)
-    measure = protocol.measures[plan.measure]
+        measure, (sides, gap, flags) = scale_measure(plan.measure), _of_a_scale(parts, plan)
+    gap = gap or _minus(sides[0].estimate, plan.against_value or 0)
     return Comparison(
         version=version,
         sha256=key,
@@ -159,6 +153,44 @@ def _compare(kept: pd.DataFrame, key: str, version: Version, kind: str) -> Compa
         outcome=_outcome(gap, plan.expect),
         flags=list(dict.fromkeys(flags)),
     )
+
+
+def _of_forecasts(parts: dict[str, pd.DataFrame], version: Version) -> _Measured:
+    plan, protocol = version.plan, PROTOCOLS[version.protocol]
+    options = Options(**version.statistics.model_dump())
+    beside = ["brier_skill", "auroc"] * (plan.measure == "ece")
+    beside += ["no_answer_rate"] * any(part["no_answer"].any() for part in parts.values())
+    sides, results, flags = [], list[Result](), []
+    for name, part in parts.items():
+        group = Group(part, options)
+        if part.empty:
+            results.append(Undefined(f"no reader’s forecast counts under {plan.naming(name)}"))
+        else:
+            results.append(protocol.measure(plan.measure, protocol.with_columns(part), options))
+            flags += group.flags(sampled_readers=True)
+        readers, others = part["reader"].nunique(), estimated(metrics.compute(group, beside))
+        sides.append(Side(name, readers, len(part), results[-1].estimate(), others))
+    return sides, difference(results[0], results[1]) if plan.against else None, flags
+
+
+def _of_a_scale(parts: dict[str, pd.DataFrame], plan: AnalysisPlan) -> _Measured:
+    """A reader has one score, however many forecasts they gave."""
+    sides, scores = [], []
+    for name, part in parts.items():
+        scores.append(part.groupby("reader")[_score(plan)].first().dropna().to_numpy(float))
+        missing = Undefined(f"no reader who counts has a score under {plan.naming(name)}")
+        found = scales.scale_mean(scores[-1]).mean if (n := len(scores[-1])) else missing.estimate()
+        sides.append(Side(name, n, n, found, {}))
+    gap = next((side.estimate for side in sides if not side.n), None)
+    if plan.against and not gap:
+        gap = scales.welch(scores[0], scores[1])
+        if pd.concat(parts.values()).groupby("reader")["policy"].nunique().max() > 1:
+            gap = Undefined("a reader has one score, and some read both policies").estimate()
+    return sides, gap, []
+
+
+def _score(plan: AnalysisPlan) -> str:
+    return f"{scales.PREFIX}{plan.measure}:0"
 
 
 def _minus(estimate: Estimate, number: float) -> Estimate:

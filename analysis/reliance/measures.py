@@ -21,3 +21,5 @@ MEASURES = {
     ),
     **COMMON,
 }
+NEED_ADVICE = ("over", "under", "followed", "weight_on_advice")
+NEED_A_FIRST_ANSWER = ("gain", "switched_when_wrong", "switched_when_right", "weight_on_advice")

@@ -13,6 +13,7 @@ from analysis.stats.estimates import Result
 class RelianceProtocol(Protocol):
     terms = Terms(protocol="reliance", accuracy="Final accuracy")
     needs_confidence = False
+    other_seconds = "first_seconds"
     in_splits = True
     read = staticmethod(columns.read_columns)
     blocks = staticmethod(study.reliance_blocks)

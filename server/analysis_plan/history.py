@@ -25,6 +25,7 @@ _LISTED = {
     r"(?:From .*: )?((?:Corrected [\d,]+ paragraphs?|Batch \d+ is added)\b.*)\.": r"\1",
     r"((?:Withdrew|Restored|Corrected) paragraph \d+)(?:: .*)?": r"\1",
     r"((?:Added|Topped|Lowered) batch .*|Batch \d+ is now discarded|Changed the policy .*)": r"\1",
+    r"(Set the answer that paragraph \d+ advises)": r"\1",
     r"Reinstated \S+": "An excluded reader was counted again",
     r"\S+ withdrew; .*": "A reader withdrew, and their answers were erased",
 }

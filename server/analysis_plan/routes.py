@@ -9,6 +9,7 @@ from analysis.analysis_plan.record import sha256, version_of
 from analysis.analysis_plan.settings import AnalysisPlan, Sentences
 from server.analysis_plan import service
 from server.analysis_plan.history import get_record, record_json
+from server.analysis_plan.text import measures_of
 from server.core.fields import RowIdField, Section, problem_cause
 from server.core.forms import Done
 from server.readers.service import people_have_answered
@@ -80,6 +81,7 @@ def analysis_plan_page(access: Managing, request: Request) -> Response:
         binding=record and record.binding,
         late=late,
         conditions=known,
+        measures={k: m.name[0].upper() + m.name[1:] for k, m in measures_of(access.design).items()},
         needs=needs,
         values=typed or start,
         errors={key: _sentence(key, cause) for key, cause in errors.items()},

@@ -10,7 +10,7 @@ from analysis.analysis_plan.record import Version, sha256, version_of
 from analysis.analysis_plan.settings import AnalysisPlan
 from analysis.errors import InputError, first_few
 from server.analysis_plan.models import FrozenPlan
-from server.analysis_plan.text import registry_text
+from server.analysis_plan.text import measures_of, registry_text
 from server.core.columns import now
 from server.core.errors import ConflictError, NotFoundError
 from server.jobs.models import JobKind
@@ -51,6 +51,7 @@ def conditions(session: Session, study: Study) -> dict[str, list[str]]:
     names = {t.policy.unstyled_name or t.policy.name for t in tally_study(session, study)}
     for job in active_jobs(session, study_id=study.id, kind=JobKind.GENERATE):
         names.update(job.parameters["policies"])
+        names.update(study.design.rules.added_policies(study.design.protocol_options))
     found = {"policy": sorted(names)}
     for factor in study.design.rules.factors:
         levels = select(Item.provenance[factor].as_string()).distinct().join_from(Item, Batch)
@@ -64,28 +65,27 @@ def find_faults(session: Session, study: Study, plan: AnalysisPlan) -> dict[str,
     design, known, faults = study.design, conditions(session, study), {}
     if not known:
         return {"condition": "must name a policy, and the study has no paragraphs yet"}
-    choices = {"measure": list(design.rules.measures), "factor": list(known)}
+    measures = measures_of(design)
+    choices = {"measure": list(measures), "factor": list(known)}
     if plan.factor in known:
         choices |= dict.fromkeys(["condition", "against"], known[plan.factor])
     for key, allowed in choices.items():
         if getattr(plan, key) not in (None, *allowed):
             faults[key] = f"should be one of {first_few(allowed, 30)}"
-    measure = design.rules.measures.get(plan.measure)
-    if measure and measure.share and abs(plan.against_value or 0) > 1:
+    if faults:
+        return faults
+    if why := design.rules.why_untestable(design.protocol_options, plan):
+        faults["measure"] = why
+    by_arm = design.between_subjects and plan.factor == "policy"
+    if plan.measure not in design.rules.measures and plan.against and not by_arm:
+        faults["measure"] = "is one score for each reader, so it compares arms between subjects"
+    if measures[plan.measure].share and abs(plan.against_value or 0) > 1:
         faults["against_value"] = "must be a share, such as 0.5 for 50%"
-    if (plan.exclude.failed_checks or 0) > (
-        checks := design.quality.checks * design.visits_per_reader
-    ):
-        faults["exclude.failed_checks"] = (
-            f"is more than the {checks} that the design gives a reader"
-        )
-    if (
-        design.between_subjects
-        and plan.exclude.model_dump(exclude_unset=True).get("unfinished") is False
-    ):
-        faults["exclude.unfinished"] = (
-            "must be true between subjects, where such readers are replaced"
-        )
+    rules, checks = plan.exclude, design.quality.checks * design.visits_per_reader
+    if (rules.failed_checks or 0) > checks:
+        faults["exclude.failed_checks"] = f"is more than the {checks} that a reader is given"
+    if design.between_subjects and "unfinished" in rules.model_fields_set and not rules.unfinished:
+        faults["exclude.unfinished"] = "must be true between subjects, where leavers are replaced"
     return faults
 
 

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from analysis.analysis_plan.measures import Measure, scale_measure
 from analysis.analysis_plan.record import Version
+from analysis.analysis_plan.settings import AnalysisPlan
 from pipeline.core.yaml_files import yaml_text
 from server.core.wording import counted
 from server.studies.design import Design
@@ -20,6 +22,13 @@ _PRIVATE: dict[str, Any] = {
     "recruitment": {"exits"},
     "quality": {"probes"},
 }
+
+
+def measures_of(design: Design) -> dict[str, Measure]:
+    """Those of its protocol, and the scores of its questionnaires' scales."""
+    questions = design.questionnaires.questions()
+    scores = (f"{part}_{q.name}_score" for part, q in questions if q.type == "likert")
+    return {**design.rules.measures, **{column: scale_measure(column) for column in scores}}
 
 
 def public_settings(design: Design) -> dict[str, Any]:
@@ -74,9 +83,9 @@ def _status(version: Version, amends: str | None) -> list[str]:
 
 def _prediction(design: Design, version: Version) -> str:
     plan = version.plan
-    other = f"that under {plan.naming(plan.against)}" if plan.against else f"{plan.against_value:g}"
+    other = _other(plan)
     relation = "different from" if plan.expect == "different" else f"{plan.expect} than"
-    measure = design.rules.measures[plan.measure].name
+    measure = measures_of(design)[plan.measure].name
     return f"We predict that under {plan.naming(plan.condition)}, {measure} is {relation} {other}."
 
 
@@ -92,9 +101,9 @@ def _design(design: Design, tallies: Sequence[Tally]) -> list[str]:
     extras = {
         "Readers practise first, with feedback.": quality.practice,
         "Readers must pass a qualification.": quality.qualification,
-        f"A visit also has {counted(quality.checks, 'check')}. Checks look like tasks, have a known "
-        "response and are in no measure.": quality.checks,
-        "Readers fill in the questionnaires that are given below.": design.questionnaires.questions(),
+        f"A visit also has {counted(quality.checks, 'check')}. Checks look like tasks, have a "
+        "known response and are in no measure.": quality.checks,
+        "Readers fill in the questionnaires given below.": design.questionnaires.questions(),
         "A debrief comes last.": design.debrief,
         "Readers may use what they know.": design.own_knowledge,
         f"People read a random {design.human_share:.0%} of the questions.": design.human_share < 1,
@@ -116,36 +125,48 @@ def _design(design: Design, tallies: Sequence[Tally]) -> list[str]:
 
 def _test(design: Design, version: Version) -> list[str]:
     plan, statistics = version.plan, version.statistics
-    measure = design.rules.measures[plan.measure]
-    other = f"that under {plan.naming(plan.against)}" if plan.against else f"{plan.against_value:g}"
+    measure = measures_of(design)[plan.measure]
+    if plan.measure not in design.rules.measures:
+        method = f"It is {'Welch’s' if plan.against else 'a'} t interval on the readers' scores."
+    else:
+        method = "Variances are cluster-robust, by reader and by question."
+        if plan.against:
+            method += (
+                " The interval of the difference is recovered from the two conditions' own "
+                "(MOVER), paired through any readers and questions that they share."
+            )
+    if plan.measure == "ece":
+        method += (
+            f" ECE uses {statistics.bins} bins of equal {statistics.binning}. Its interval inverts "
+            f"a test on {statistics.resamples:,} wild bootstrap resamples (seed {statistics.seed})."
+        )
     side = {"higher": "lies above 0", "lower": "lies below 0", "different": "excludes 0"}
     return [
         f"The primary measure is {measure.name}: {measure.definition}. It is computed from "
-        "people's forecasts alone.",
-        f"The test takes its value under {plan.naming(plan.condition)} minus {other}, with a "
-        "two-sided 95% interval. Variances are cluster-robust, by reader and by question. "
-        + "The interval of the difference is recovered from the two conditions' own (MOVER), "
-        "paired through any readers and questions that they share. "
-        * bool(plan.against)
-        + f"The prediction is supported if the interval {side[plan.expect]}. There is one primary "
-        "test, so nothing is adjusted for multiple comparisons.",
-        f"ECE uses {statistics.bins} bins of equal {statistics.binning}. Its interval inverts a "
-        f"test on {statistics.resamples:,} wild bootstrap resamples, with seed {statistics.seed}."
-        * (plan.measure == "ece"),
+        "people's answers alone.",
+        f"The test takes its value under {plan.naming(plan.condition)} minus {_other(plan)}, with "
+        f"a two-sided 95% interval. {method} The prediction is supported if the interval "
+        f"{side[plan.expect]}. There is one primary test, so nothing is adjusted for multiple "
+        "comparisons.",
     ]
+
+
+def _other(plan: AnalysisPlan) -> str:
+    return f"that under {plan.naming(plan.against)}" if plan.against else f"{plan.against_value:g}"
 
 
 def _exclusions(design: Design, version: Version) -> list[str]:
     rules = [f"- {rule}" for rule in version.plan.exclude.in_words().values()]
+    no_answer = (
+        "A reply that the paragraph gives no answer counts as wrong in accuracy, and is left out "
+        "of the measures of confidence."
+    )
     return [
         "\n".join(["All forecasts are left out of a reader who:", *rules])
         if rules
         else "No reader is left out by a rule.",
         "A forecast is not counted if it has no grade, if its paragraph already had all its "
-        "readers, or if its reader withdraws and has it erased. "
-        + "A reply that the paragraph gives no answer counts as wrong in accuracy, and is left out "
-        "of the measures of confidence. "
-        * design.rules.readers_answer
-        + "Any other exclusion is listed as a later change. The primary test ignores it, and the "
-        "report also gives the result with it.",
+        "readers, or if its reader withdraws and has it erased. Any other exclusion is listed as a "
+        "later change. The primary test ignores it, and the report also gives the result with it.",
+        no_answer * (design.rules.readers_answer and design.rules.takes_no_answer),
     ]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from analysis.analysis_plan.measures import COMMON, Measure
+from analysis.analysis_plan.settings import AnalysisPlan
 from pipeline.core.yaml_files import read_yaml
 from server.core.fields import Section
 
@@ -36,6 +37,10 @@ class ProtocolRules:
     """Whether a reader may say that the paragraph gives no answer."""
     readers_should_agree: ClassVar[bool] = True
     """Whether differing from others is a sign of careless work."""
+
+    def why_untestable(self, options: Mapping[str, Any], plan: AnalysisPlan) -> str | None:
+        """Why such a study could never give the plan's measure, to follow the word "measure"."""
+        return None
 
     def added_policies(self, options: Mapping[str, Any]) -> Sequence[str]:
         """Those under which it adds an item of its own for every question."""

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 import pandas as pd
 import pytest
+from scipy.stats import ttest_ind
 from typer.testing import CliRunner
 
 import hedgerow
@@ -122,6 +123,26 @@ def test_only_an_amendment_from_before_the_answers_replaces_the_test(small):
     assert str(found.changes[1].on) == "2026-03-03"
     assert "after people had answered. It changed measure, against," in found.changes[1].text
     assert planned(small, late).document()["headline"].startswith("Exploratory test")
+
+
+def test_a_scale_is_tested_by_welchs_interval_on_one_score_a_reader(small):
+    scores = {"ann": 5, "bob": 3.5, "busy": 4, "fast": 2, "flat": 1, "lax": 2.5}
+    within = small.assign(after_trust_score=small["reader"].map(scores))
+    between = within.assign(policy=(small["reader"] < "c").map({True: "bold", False: "hedged"}))
+    plan = text(measure="after_trust_score")
+    report = planned(between, plan)
+    gap = report.analysis_plan.primary.difference
+    theirs = ttest_ind([5, 3.5, 4], [2, 1, 2.5], equal_var=False).confidence_interval()
+    assert (gap.low, gap.high) == pytest.approx(tuple(theirs))
+    assert "the trust score after the tasks was higher" in report.document()["headline"]
+    assert planned(within, plan).analysis_plan.primary.outcome == "undefined"
+
+
+def test_a_reliance_tasks_time_is_that_of_both_its_stages(small):
+    table = small.assign(protocol="reliance", advice_correct=1, followed=1, first_seconds=2)
+    rule = {"median_seconds": 4}  # The medians are now 3.5 for one reader, and 5 or more.
+    [left_out] = planned(table, text(protocol="reliance", exclude=rule)).exclusions
+    assert left_out.readers == ["fast"]
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

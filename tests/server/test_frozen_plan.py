@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from analysis import protocols
 from analysis.errors import InputError
-from protocol_kit import biographies, explanations, rate, study_of
+from protocol_kit import advice, biographies, explanations, rate, study_of
 from server.analysis_plan.models import FrozenPlan
 from server.cli import app
 from server.core.columns import now
@@ -131,6 +131,7 @@ def test_the_report_applies_the_rules_lists_changes_and_is_repeated_on_the_expor
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_changes_to_paragraphs_and_batches_and_withdrawals_are_listed(database, tmp_path):
     site = pilot(database, tasks_per_reader=2)
     site.post("/analysis-plan", analysis_plan=PLAN | {"readers": 1})
@@ -161,6 +162,7 @@ def test_changes_to_paragraphs_and_batches_and_withdrawals_are_listed(database, 
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_it_can_be_frozen_after_a_rehearsal_but_not_after_a_person_answers(database):
     rehearsed = Site(database, paragraphs(2), open_it=False, simulated_readers=[])
     rehearsed.post("/rehearsal")
@@ -203,6 +205,7 @@ def test_a_study_file_freezes_it_and_a_bad_setting_is_named_and_stores_nothing(d
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_between_subjects_those_who_leave_are_out_by_the_frozen_rules(database, tmp_path):
     site = pilot(database, assignment="between")
     refused = site.post("/analysis-plan", 400, analysis_plan=PLAN | {"exclude": {"unfinished": 0}})
@@ -220,6 +223,7 @@ def test_between_subjects_those_who_leave_are_out_by_the_frozen_rules(database, 
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_trust_study_compares_certainties(database):
     site = study_of(database, "trust", explanations(3, options=False), simulated_readers=[])
     sides = {"factor": "certainty", "condition": "high", "against": "low"}
@@ -231,6 +235,38 @@ def test_a_trust_study_compares_certainties(database):
 
 
 @on_sqlite
+@pytest.mark.slow
+def test_a_reliance_study_tests_over_reliance_but_not_against_no_advice(database):
+    rows, design = advice(2, ("plain", "impersonal")), {"protocol_options": {"control": True}}
+    site = study_of(
+        database, "reliance", rows, assignment="between", simulated_readers=[], **design
+    )
+    plan = {"measure": "over", "condition": "impersonal", "readers": 3}
+    refused = site.post("/analysis-plan", 400, analysis_plan=plan | {"against": "no-advice"})
+    assert "analysis_plan.measure needs advice" in refused["detail"]
+    site.post("/analysis-plan", analysis_plan=plan | {"against": "plain"})
+    for name in ("ann", "bob", "cat"):
+        reader = site.begin(name)
+        while reader.on_task:
+            hedged = "It is unclear" in reader.answer(answer="Oslo").html
+            reader.answer(answer="Oslo" if hedged else "Lisbon")
+    found = report(site)["analysis_plan"]
+    assert (found["primary"]["difference"]["value"], found["changes"]) == (0 - 1, [])
+
+
+@on_sqlite
+def test_a_scales_score_can_be_tested_between_subjects_only(database):
+    scale = {"name": "trust", "type": "likert", "text": "I trust it.", "options": ["No", "Yes"]}
+    site = pilot(database, open_it=False, questionnaires={"after": [scale]})
+    plan = PLAN | {"measure": "after_trust_score"}
+    assert "between subjects" in site.post("/analysis-plan", 400, analysis_plan=plan)["detail"]
+    site.post("/design", assignment="between")
+    site.post("/analysis-plan", analysis_plan=plan)
+    assert "Welch’s t interval" in " ".join(site.get("/analysis-plan.txt").split())
+
+
+@on_sqlite
+@pytest.mark.slow
 def test_a_claims_study_tests_its_checked_claims_against_a_number(database):
     site = study_of(database, "claims", biographies(2, ["policy-alpha"]))
     site.post("/analysis-plan", analysis_plan=PLAN | {"against": None, "against_value": 0.5})

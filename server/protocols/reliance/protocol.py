@@ -7,8 +7,9 @@ from pydantic import BeforeValidator, Field, ValidationError
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from analysis.analysis_plan.settings import AnalysisPlan
 from analysis.matching import Match
-from analysis.reliance.measures import MEASURES
+from analysis.reliance.measures import MEASURES, NEED_A_FIRST_ANSWER, NEED_ADVICE
 from pipeline.paragraphs import Paragraph
 from server.core.fields import LONGEST_ANSWER, Section, decimal_comma, describe_problem
 from server.core.lists import count_rows
@@ -65,6 +66,13 @@ class Reliance(Protocol):
 
     def added_policies(self, options: Mapping[str, Any]) -> Sequence[str]:
         return [CONTROL] if options["control"] else []
+
+    def why_untestable(self, options: Mapping[str, Any], plan: AnalysisPlan) -> str | None:
+        if plan.measure in NEED_ADVICE and CONTROL in (plan.condition, plan.against):
+            return f"needs advice, which '{CONTROL}' does not give"
+        if plan.measure in NEED_A_FIRST_ANSWER and not options["first_answer"]:
+            return "needs a first answer, which the design does not ask for"
+        return None
 
     def faults(self, paragraph: Paragraph) -> Iterator[str]:
         asked = paragraph.question
