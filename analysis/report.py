@@ -112,6 +112,7 @@ def analyze(
         more = coded(more, first_simulated(more) if first is None else first)
         again = _break_down(more, list(its := samples(more)), settings, notes)
         with_excluded = WithExcluded(again.policies, again.differences, len(more) - len(kept), its)
+    planned = primary.run(checked, usable, analysis_plan, settings) if analysis_plan else None
     return Report(
         version=version("hedgerow"),
         table_sha256=digest(checked),
@@ -141,7 +142,7 @@ def analyze(
         terms=terms,
         scales=scales(kept, settings),
         scale=table.attrs.get("confidence_scale") if stated.any() else None,
-        analysis_plan=analysis_plan and primary.run(checked, usable, analysis_plan, settings),
+        analysis_plan=planned,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib.metadata import version as installed
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -24,6 +25,7 @@ from analysis.stats.measures import Group
 # The further column that each rule reads.
 _COLUMNS = {"unfinished": "finished", "failed_checks": "failed_checks", "median_seconds": "seconds"}
 _OURS = "analysis plan:"  # Keeps these columns apart from the table's own.
+_Summary = Literal["max", "median", "nunique", "sum"]
 # Each side, their difference if there are two, and warnings.
 _Measured = tuple[list[Side], Estimate | None, list[str]]
 
@@ -112,7 +114,7 @@ def _broken_rules(
     def seconds() -> "pd.Series[float]":
         return (column("seconds") + column(other_seconds).fillna(0)).where(task)
 
-    def of_reader(values: "pd.Series[float] | pd.Series[bool]", how: str) -> "pd.Series[float]":
+    def of_reader(values: "pd.Series[Any]", how: _Summary) -> "pd.Series[Any]":
         return values.groupby(reader).transform(how)
 
     tests = {

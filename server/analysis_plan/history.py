@@ -86,5 +86,5 @@ def _excluded_on(session: Session, study: Study, log: list[tuple[date, str]]) ->
     for reason, item in session.execute(
         items.where(Batch.study_id == study.id, Item.withdrawn_reason.is_not(None))
     ):
-        lines += [(reason, f"{did} paragraph {item}") for did in ("Withdrew", "Corrected")]
+        lines += [(str(reason), f"{did} paragraph {item}") for did in ("Withdrew", "Corrected")]
     return {key: latest[line] for key, line in lines if line in latest}

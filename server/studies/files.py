@@ -68,7 +68,7 @@ def _suggestion(problem: Any) -> str:
 
 def study_yaml(name: str, design: Design, plan: AnalysisPlan | None = None) -> str:
     """A file that `read_study_file` reads back, with the study's paragraphs beside it."""
-    content = {"name": name, "paragraphs": "paragraphs.jsonl"}
+    content: dict[str, Any] = {"name": name, "paragraphs": "paragraphs.jsonl"}
     content |= design.model_dump(mode="json", exclude_none=True)
     if plan:
         content |= {"analysis_plan": plan.model_dump(mode="json", exclude_none=True)}
