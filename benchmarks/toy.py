@@ -1,11 +1,11 @@
 """Reinforcement on a toy: a three-layer Llama that has memorised part of a made-up world.
 
-    python benchmarks/toy.py [--device cuda] [--seeds 3] [SETTING=VALUE ...]
+    python benchmarks/toy.py [--device cuda] [--seeds 3] [--objective exact] [SETTING=VALUE ...]
 
 Asked about a person, it names their town and a percentage: "Tarn 70%". It starts out knowing some
 towns, and stating percentages that go with the town and not with the truth. Scores are on people
 whom reinforcement never met, so it does well only by learning to tell what it knows. The settings
-are those of a recipe's `ppo`.
+are those of a recipe's `ppo` or `exact`.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import random
 import re
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -30,10 +30,11 @@ from pipeline.questions.question import Question
 from pipeline.readers.reading import Candidate
 from pipeline.runs.validation import CRITERION, validation_metrics
 from pipeline.training.checkpoints import Write
+from pipeline.training.exact import Episode, maximise
 from pipeline.training.learner import Target
 from pipeline.training.ppo import Task, reinforce
-from pipeline.training.settings import PPO, FineTuning
-from pipeline.training.tunable import Origin
+from pipeline.training.settings import PPO, Exact, FineTuning
+from pipeline.training.tunable import Origin, Tunable
 
 TOWNS = ("Tarn", "Belu", "Osk", "Miravo", "Quill", "Dunmo", "Ferrox", "Yola", "Hathe", "Zindi")
 PERCENTS = (5, *range(10, 100, 10), 95)
@@ -132,17 +133,33 @@ def by_ppo(toy: Toy, out: Path, seed: int = 0, **settings: object) -> list[Row]:
     return read_rows(out / "history.jsonl")
 
 
+def by_exact_reward(toy: Toy, out: Path, seed: int = 0, **settings: object) -> list[Row]:
+    """The same, with every percentage tried on one answer to each question."""
+    prompts, episodes = prompts_for(toy.train), []
+    drawn = Tunable(toy.origin, TUNING, seed).sample(prompts, replace(DECODING, max_tokens=1))
+    for question, prompt, ((tokens, reply),) in zip(toy.train, prompts, drawn, strict=True):
+        claim = f" {reply.text.strip()}"
+        rewards = {f" {n}%": reward(question.answers, f"{claim} {n}%") for n in PERCENTS}
+        surprisal = list(zip(tokens, reply.surprisal, strict=True))
+        episodes.append(Episode(prompt, claim, surprisal, [rewards]))
+    exact = Exact(**{"epochs": 6, "learning_rate": 0.01, "validate_every": 26} | settings)
+    maximise(episodes, [], toy.validate, CRITERION, exact, TUNING, toy.origin, Target(out, seed))
+    return read_rows(out / "history.jsonl")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--objective", choices=["ppo", "exact"], default="ppo")
     parser.add_argument("settings", nargs="*", metavar="SETTING=VALUE")
     given = parser.parse_args()
     settings = {k: yaml.safe_load(v) for k, v in (pair.split("=") for pair in given.settings)}
     keys = (CRITERION, "validation_auroc", "validation_accuracy", "confidence_spread")
+    train = by_ppo if given.objective == "ppo" else by_exact_reward
     with tempfile.TemporaryDirectory() as folder:
         toy = build(Path(folder, "model"), given.device)
-        runs = [by_ppo(toy, Path(folder, f"seed-{n}"), n, **settings) for n in range(given.seeds)]
+        runs = [train(toy, Path(folder, f"seed-{n}"), n, **settings) for n in range(given.seeds)]
     print("| Step | Brier | AUROC | Accuracy | Spread |\n|---|---|---|---|---|")
     for rows in zip(*runs, strict=True):
         if CRITERION in rows[0]:

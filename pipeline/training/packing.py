@@ -64,7 +64,7 @@ def _as_tree(batch: Sequence[Example], model: Any) -> _Layout:
         path = [-1]
         for token in example.prompt + example.reply[:-1]:
             path.append(nodes.setdefault((path[-1], token), len(nodes)))
-        places += path[len(example.prompt) :]
+        places += path[len(example.prompt) :] if example.reply else []
     visible = torch.eye(len(nodes), dtype=torch.bool)
     for (parent, _), place in nodes.items():
         if parent >= 0:

@@ -29,6 +29,10 @@ def test_ppo_lowers_the_held_out_brier_score(built, device, tmp_path):
     assert {"reward", "kl", "entropy", "gradient_norm", "confidence_spread"} <= history[-1].keys()
 
 
+def test_the_exact_objective_lowers_it_too(built, device, tmp_path):
+    assert_learnt(toy.by_exact_reward(built(device), tmp_path))
+
+
 @pytest.mark.slow
 def test_the_kl_penalty_holds_a_policy_back(built, tmp_path):
     free, held = (

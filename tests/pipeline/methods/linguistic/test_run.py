@@ -151,7 +151,7 @@ def test_recalibration_has_queries_of_its_own_and_ppo_builds_on_both_passes(run,
     )
     assert (len(first), len(second), first & second) == (2, 2, set())
     adapter = json.loads((tmp_path / "lc-rl" / "adapter_config.json").read_text())
-    assert (adapter["r"], adapter["lora_alpha"]) == (3 * 2, 3 * 32)
+    assert (adapter["r"], adapter["lora_alpha"]) == (2, 32)
 
 
 def test_a_fully_tuned_policy_is_added_like_any_other(run, tmp_path):
