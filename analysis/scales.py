@@ -51,7 +51,7 @@ class Scale:
 
 def read_scales(table: pd.DataFrame, source: str) -> pd.DataFrame:
     """Each scale's score and its scored statements, as numbers."""
-    found = {}
+    found: dict[str, Floats] = {}
     for score in filter(None, map(_SCORE.fullmatch, sorted(map(str, table.columns)))):
         names = [score[0]]
         while (name := f"{score[1]}_{len(names)}") in table:

@@ -8,7 +8,7 @@ from server.studies.questionnaires import Part
 
 
 def scripted_answers(design: Design, part: Part, generator: random.Random) -> dict[str, str]:
-    fields = {}
+    fields: dict[str, str] = {}
     for question, controls in numbered(design.questionnaires.of(part)):
         for control in controls:
             options = range(1, len(question.options) + 1)

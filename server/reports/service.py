@@ -128,8 +128,9 @@ def _sources(session: Session, study_id: int) -> Sources:
     count = session.scalar(forecasts) or 0
     grades = session.scalar(people.join(Grade, Grade.forecast_id == Forecast.id))
     readers = select(Reader.id).where(*ours)
-    added = [*protocol_of(study.design).rows_from(readers), (Reply, Reply.reader_id.in_(readers))]
+    added = protocol_of(study.design).rows_from(readers)
     replies = sum(count_rows(session, select(table).where(rows)) for table, rows in added)
+    replies += count_rows(session, select(Reply.id).where(Reply.reader_id.in_(readers)))
     sides = select(func.count(SideAnswer.grader)).join(Item).join(Batch)
     replies += session.scalar(sides.where(Batch.study_id == study_id)) or 0
     readings = (

@@ -80,6 +80,11 @@ class FormQuestion(Section):
             raise ValueError("must be up to 40 letters (a to z) and digits, such as trust")
         return name
 
+    @field_validator("type", mode="before")
+    @classmethod
+    def _in_any_case(cls, kind: Any) -> Any:
+        return kind.lower() if isinstance(kind, str) else kind
+
     @field_validator("options")
     @classmethod
     def _distinct(cls, options: tuple[str, ...]) -> tuple[str, ...]:

@@ -300,7 +300,7 @@ def test_a_study_file_gives_the_same_design_back(tmp_path):
     ("question", "message"),
     [
         ("{name: a, type: slider, text: T}", "after.0.type should be 'likert', 'single'"),
-        ("{name: a, type: single, text: T}", "after.0 needs two options"),
+        ("{name: a, type: Likert, text: T}", "after.0 needs two options"),
         ("{name: a, type: text, text: T, min: 1}", "after.0 cannot have min"),
         ("{name: a, type: text, text: T, required: no}", "unknown key 'questionnaires.after.0.req"),
         ("{name: a, type: likert, text: T (R), options: [1, 2]}", "after.0 can mark only its"),
