@@ -57,6 +57,15 @@ def test_under_trust_it_follows_every_question_and_heeds_a_verdict(database):
     assert "We have no corrections" in reader.get(f"{site.path}/next").html
 
 
+@on_sqlite
+def test_under_reliance_it_corrects_the_wrong_advice(database):
+    rows = explanations(2, options=False)[::3]
+    site = study_of(database, "reliance", rows, debrief=True, simulated_readers=[])
+    assert corrections(site.begin("ann").answer(4)) == (
+        "Where was fair 1 held? The right answer: Zanzibar The program wrongly said: Lisbon"
+    )
+
+
 def test_under_claims_it_lists_those_that_are_not_supported(database):
     site = study_of(database, "claims", biographies(1), debrief=True)
     assert corrections(rate(site.begin("ann"), 90, 30, 60)) == (
