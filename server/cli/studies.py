@@ -196,7 +196,10 @@ def _change(name: str, number: int, action: "Action") -> None:
 
 
 def _advise(batch: "Batch", material: "Material", design: "Design", open_it: bool) -> None:
-    print(*material.notes, material.needs(design).text, sep="\n", file=sys.stderr)
+    from server.studies.strings import language_warning
+
+    notes = [*material.notes, material.needs(design).text, language_warning(design)]
+    print(*filter(None, notes), sep="\n", file=sys.stderr)
     name = shlex.quote(batch.study.name)
     if material.questions:
         advice = f"'hedgerow worker' writes them; follow it with: hedgerow study status {name}"

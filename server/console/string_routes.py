@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
-from server.console.study_routes import change_design
+from server.console.redesign import save_design
 from server.core.forms import form_values, show
 from server.staff.access import Managing
 from server.staff.pages import study_page
@@ -60,5 +60,6 @@ async def _typed(request: Request, _access: Managing) -> dict[str, Any]:
 @pages.post("/studies/{study_id}/design/strings")
 def strings_form(access: Managing, typed: Annotated[dict[str, Any], Depends(_typed)]) -> Response:
     strings = {key: typed[name] for key in all_strings() if (name := _field(key)) in typed}
-    done = change_design(access, {"strings": strings})
+    with access.change() as (session, study):
+        done = save_design(access, session, study, study.design.changed({"strings": strings}))
     return show(done.model_copy(update={"page": None}), access.actor.request)
