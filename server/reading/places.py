@@ -350,7 +350,7 @@ def paused_with_room(session: Session, reader: Reader) -> bool:
 
 def _in_arm(reader: Reader) -> list[ColumnElement[bool]]:
     """Conditions on Place."""
-    own = select(Policy.id).where(Policy.study_id == reader.study_id, reader.arm == POLICY_NAME)
+    own = select(Policy.id).filter_by(study_id=reader.study_id).where(POLICY_NAME.in_([reader.arm]))
     return [Place.policy_id.in_(own)] if reader.arm else []
 
 

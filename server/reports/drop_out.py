@@ -27,8 +27,8 @@ def with_finished(rows: Rows) -> Rows:
 def left_without_a_forecast(like: Rows, *readers: ColumnElement[bool]) -> Rows:
     """A row for each who joined an arm and never answered, or drop-out would miss them."""
     own: dict[str, Any] = {
-        column.key: literal("") if isinstance(column.type, String) else null()
-        for column in like.selected_columns
+        name: literal("") if isinstance(column.type, String) else null()
+        for name, column in like.selected_columns.items()
     }
     own |= dict.fromkeys(["no_answer", "doubtful", "surplus", "unreadable", "fitted_on"], false())
     own |= {"policy": Reader.arm, "reader": Reader.name, "reader_kind": Reader.kind}
