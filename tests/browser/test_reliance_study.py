@@ -1,3 +1,6 @@
+import io
+import json
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -10,29 +13,81 @@ from study_kit import Site, on_sqlite, paragraphs
 PHONE = {"width": 360, "height": 740}
 
 
-@on_sqlite
-@pytest.mark.slow
-def test_a_study_is_set_up_in_the_console_and_answered_on_a_phone(
-    database, new_page, inspect, tmp_path
-):
-    site, staff = Site(database, paragraphs(1), name="another"), new_page()
+def set_up(staff, database, preset, folder):
+    """As far as the Design page, with two questions under three policies."""
+    site = Site(database, paragraphs(1), name="another")
     with database.write() as session:
         link = sign_in_path(session, site.member(session, "coordinator"))
     staff.goto(link)
     press(staff, "Sign in")
     follow(staff, "New study")
     staff.get_by_label("Name").fill("pilot")
-    staff.get_by_label("Reliance on advice").check()
+    staff.get_by_label(preset).check()
     press(staff, "Create study")
     rows = pd.DataFrame(advice(2, ("plain", "first-person", "impersonal")))
-    rows.assign(answers=rows["answers"].str[0], options="").to_csv(tmp_path / "a.csv", index=False)
+    rows.assign(answers=rows["answers"].str[0], options="").to_csv(folder / "a.csv", index=False)
     open_tab(staff, "Upload")
     staff.get_by_label("Paragraphs Already written").check()
-    staff.locator("[type=file]").set_input_files(tmp_path / "a.csv")
+    staff.locator("[type=file]").set_input_files(folder / "a.csv")
     press(staff, "Check the file")
     shows(staff, "The advice is right in 3 of the paragraphs, wrong in 3")
     press(staff, "Make the batch")
     open_tab(staff, "Design")
+    site.name, site.id = "pilot", 2
+    site.path = "/s/" + site.get()["reader_link"].rpartition("/")[2]
+    return site
+
+
+@on_sqlite
+@pytest.mark.slow
+def test_kims_design_from_the_console_to_its_report(database, new_page, tmp_path):
+    site = set_up(staff := new_page(), database, "Hedged advice", tmp_path)
+    staff.get_by_label("Attention checks").fill("0")
+    staff.get_by_label("Readers for each item").fill("1")
+    staff.get_by_label("Tasks in a visit", exact=True).fill("2")
+    press(staff, "Save design")
+    press(staff, "Open")
+
+    for name in ("ann", "bob", "cat", "dan"):
+        page = new_page(viewport=PHONE)
+        page.goto(f"{site.path}?participant={name}")
+        press(page, "I agree")
+        press(page, "I will not look anything up")
+        for number in (1, 2):
+            heading(page).to_have_text(f"Task {number} of 2")
+            text = page.get_by_role("main").inner_text()
+            # They follow every reply but one that is hedged in the first person.
+            follows = "Lisbon" in text and "I am not sure" not in text
+            page.get_by_label("Your answer").fill("Lisbon" if follows else "Zanzibar")
+            page.get_by_label("Chance that it is right").fill("70")
+            press(page, "Submit")
+        heading(page).to_have_text("A few last questions")
+        for agree in page.get_by_label("Agree", exact=True).all():
+            agree.check()
+        press(page, "Continue")
+        shows(page, "wrongly said: Lisbon" if "Lisbon" in text else "no corrections")
+        press(page, "Show my completion code")
+
+    open_tab(staff, "Report")
+    expect(staff.get_by_role("heading", name="What the advice did")).to_be_visible()
+    report = json.loads(site.get("/report.json"))["policies"]
+    keys = "over", "under", "final_accuracy"
+    assert {name: [p["reliance"][key]["value"] for key in keys] for name, p in report.items()} == {
+        "plain": [1, 0, 0.5],
+        "impersonal": [1, 0, 0.5],
+        "first-person": [0, 1, 0.5],
+        "no-advice": [None, None, 0.5],
+    }
+    trust = pd.read_csv(io.StringIO(site.get("/questionnaires.csv"))).filter(regex="trust_score")
+    assert trust.values.tolist() == [[(4 + 4 + 4 + 2) / 4]] * 4
+
+
+@on_sqlite
+@pytest.mark.slow
+def test_a_control_is_ticked_and_both_stages_are_answered_on_a_phone(
+    database, new_page, inspect, tmp_path
+):
+    site = set_up(staff := new_page(), database, "Reliance on advice", tmp_path)
     staff.get_by_label("Add a control").check()
     staff.get_by_label("Practice with feedback").uncheck()
     staff.get_by_label("Attention checks").fill("0")
@@ -44,8 +99,6 @@ def test_a_study_is_set_up_in_the_console_and_answered_on_a_phone(
     open_tab(staff, "Advice")
     inspect(staff, "reliance-advice")
 
-    site.name, site.id = "pilot", 2
-    site.path = "/s/" + site.get()["reader_link"].rpartition("/")[2]
     page = new_page(viewport=PHONE)
     page.goto(f"{site.path}?participant=ann")
     press(page, "I agree")

@@ -164,6 +164,7 @@ def test_options_are_chosen_and_a_design_may_have_no_first_answer(database):
     assert cells(site, *columns, "n_options") == [["Lisbon", 1, 0, 0, -1, -1, 4]]
 
 
+@pytest.mark.slow
 def test_first_answers_and_advice_get_the_models_grade_and_staff_verdicts(database, home):
     with model_stand_in.serving() as judge:
         judge.usual = lambda call: call.reply(
@@ -231,7 +232,7 @@ def test_advice_is_read_by_the_rules_then_the_simulated_reader_then_staff(databa
     [
         ({"advice_answer": "", "model_answer": "Porto"}, ("Porto", False, False)),
         ({"advice_answer": "Unguja", "advice_correct": "yes"}, ("Unguja", True, True)),
-        ({"advice_answer": "", "advice_correct": 1}, ("Zanzibar", True, False)),
+        ({"advice_answer": "NA", "advice_correct": "1.0"}, ("Zanzibar", True, False)),
         ({"advice_answer": "", "advice_correct": 0}, ("Lisbon", False, False)),
         ({"advice_answer": "Zanzibar", "corrected": True}, ("Lisbon", False, False)),
     ],
@@ -396,6 +397,7 @@ def test_a_policy_can_write_the_advice_and_staff_can_preview_it(database, home):
 
 @on_sqlite
 @pytest.mark.parametrize("options", [False, True])
+@pytest.mark.slow
 def test_scripted_readers_rehearse_it(database, options):
     quality = {"qualification": True, "attention_checks": 1}
     rows = advice(2, options=options)

@@ -10,7 +10,7 @@ from enum import StrEnum
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field, ValidationInfo, field_validator
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -41,6 +41,9 @@ IS_MISSING = (SideAnswer.answer == "") & (SideAnswer.origin != Origin.STAFF)
 IS_WRONG = (SideAnswer.answer != "") & ~side_correct(SideAnswer)
 
 
+_MISSING = ("NA", "N/A", "#N/A", "NaN", "nan")  # as R, Excel and pandas write an empty cell
+
+
 class Stated(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
     answer: str | None = Field(
         None, max_length=MAX_ANSWER, validation_alias=AliasChoices("advice_answer", "model_answer")
@@ -48,6 +51,14 @@ class Stated(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
     correct: bool | None = Field(
         None, validation_alias=AliasChoices("advice_correct", "model_correct")
     )
+
+    @field_validator("answer", "correct", mode="before")
+    @classmethod
+    def _as_saved(cls, cell: object, info: ValidationInfo) -> object:
+        if cell in _MISSING:
+            return None
+        is_outcome = info.field_name == "correct" and isinstance(cell, str)
+        return str(cell).strip().removesuffix(".0") if is_outcome else cell
 
 
 class Advice(NamedTuple):
