@@ -45,7 +45,7 @@ def read_step(database: Database, job: Job) -> Results | None:
         if known is None
     ]
     matches = iter(load_grader(study.design.simulated_grader, catalog).grade(cases))
-    errors, graded = {}, []
+    errors, graded, found = {}, [], {}
     for item, (reading, known) in zip(items, simulated, strict=True):
         match = known or next(matches)
         if reading.error or match.rule.startswith(GRADER_FAILED):
@@ -56,6 +56,7 @@ def read_step(database: Database, job: Job) -> Results | None:
         forecast = {"item_id": item.id, "answer": answer, "confidence": confidence}
         minded = reject_wrong_option(match, answer, asked.answers, asked.options)
         graded.append((forecast, known or minded))
+        found[item] = answer
 
     def store(session: Session, job: Job) -> int:
         reader_id = standing_reader(session, study.id, ReaderKind.SIMULATED, name)
@@ -63,8 +64,6 @@ def read_step(database: Database, job: Job) -> Results | None:
         for item, error in errors.items():
             session.merge(FailedReading(item_id=item.id, reader_id=reader_id, error=error))
         if study.design.simulated_readers[:1] == (name,):
-            by_id = {item.id: item for item in items}
-            found = {by_id[row["item_id"]]: row["answer"] for row, _ in graded}
             protocol_of(study.design).keep_readings(session, found)
         grader = study.design.simulated_grader if cases else OFFLINE
         return len(add_graded(session, [(row | shared, match) for row, match in graded], grader))
