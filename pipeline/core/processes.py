@@ -26,6 +26,8 @@ def accelerator() -> Any:
     import torch
     from accelerate import Accelerator, InitProcessGroupKwargs
 
+    # Else only the first process would load weights, and every process writes with its own.
+    os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] = "false"
     on_gpu = torch.cuda.is_available()
     # One process may wait a long time for another, while that one calls a remote model.
     group = InitProcessGroupKwargs(backend="nccl" if on_gpu else "gloo", timeout=timedelta(hours=3))

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -71,6 +72,8 @@ class Learner:
         self._optimizer = optimizer
         self._run: Any = _Root(module)
         if processes.count() > 1:
+            if is_sharded():  # Accelerate would look for the last model's layers in this one.
+                processes.accelerator().state.fsdp_plugin.transformer_cls_names_to_wrap = None
             self._run, _ = processes.accelerator().prepare(self._run, optimizer)
         self._restore()
 
@@ -108,7 +111,7 @@ class Learner:
         for first in range(0, len(batch), size * count):
             part = batch[first + size * processes.rank() :][:size]
             # A process with nothing left still takes its turn, or the others would wait for ever.
-            terms = self._run(terms_of, part or batch[:1])
+            terms = self._run(partial(terms_of, part or batch[:1]))
             # Processes average their gradients, and the sum is wanted.
             (terms["loss"] * (count if part else 0)).backward()
             totals.update({name: term.item() for name, term in terms.items() if part})
@@ -186,7 +189,10 @@ class Learner:
 
 
 class _Root(torch.nn.Module):
-    """DDP and FSDP act around a module's `forward`, so every loss is computed inside this one."""
+    """DDP and FSDP act around a module's `forward`, so every loss is computed inside this one.
+
+    The batch is no argument, since they would move some of its tensors to the GPU and not others.
+    """
 
     def __init__(self, module: torch.nn.Module) -> None:
         super().__init__()
@@ -195,9 +201,9 @@ class _Root(torch.nn.Module):
         listed = (getattr(part, "_no_split_modules", None) or () for part in module.modules())
         self._no_split_modules = sorted({name for names in listed for name in names})
 
-    def forward(self, compute: Callable[[Any], Any], part: object) -> Any:
+    def forward(self, compute: Callable[[], Any]) -> Any:
         with mixed_precision(self.module):
-            return compute(part)
+            return compute()
 
 
 def mixed_precision(module: torch.nn.Module) -> AbstractContextManager[object]:
