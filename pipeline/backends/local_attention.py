@@ -1,6 +1,6 @@
-"""Attention for one new token a row, on a CPU.
+"""The choice of attention kernel, and our own for one new token a row on a CPU.
 
-In bfloat16, PyTorch's own kernel takes longer over this than over all the rest of the model.
+In bfloat16, PyTorch's takes longer over that than over all the rest of the model.
 """
 
 from typing import Any
@@ -15,6 +15,8 @@ _usual = AttentionInterface()["sdpa"]
 
 
 def attend_quickly(model: Any) -> None:
+    # cuDNN builds a plan for each new shape, and ours change at every token and every batch.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     on_cpu = model.device.type == "cpu" and model.dtype == torch.bfloat16
     if on_cpu and model.config._attn_implementation == "sdpa" and can_share(model):
         AttentionInterface.register(_NAME, _attend)

@@ -34,14 +34,15 @@ class _GrowingLayer(DynamicLayer):  # type: ignore[misc]
             room[:rows, :, start:end] = states
         return self._show(rows, end)
 
-    def reorder_cache(self, beam_idx: torch.Tensor) -> None:
-        rows, end = len(beam_idx), self.get_seq_length()
+    def move(self, parents: torch.Tensor, moved: torch.Tensor) -> None:
+        """Each row becomes a copy of its parent. Only the rows in `moved` are not their own."""
+        rows, end = len(parents), self.get_seq_length()
         if rows > len(self._room[0]):
-            self._room = tuple(room[beam_idx] for room in self._room)
-        else:
-            (moved,) = torch.where(beam_idx != torch.arange(rows, device=beam_idx.device))
+            self._room = tuple(room[parents] for room in self._room)
+        elif len(moved):
+            sources = parents[moved]
             for room in self._room:
-                room[moved, :, :end] = room[beam_idx[moved], :, :end]
+                room[moved, :, :end] = room[sources, :, :end]
         self._show(rows, end)
 
     def _show(self, rows: int, end: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -77,7 +78,7 @@ class Batch:
         """Go back to the trunk and add one row a prompt. Returns logits, [rows, vocabulary]."""
         self.cache = copy.deepcopy(self.trunk_cache)
         if self.trunk_length:
-            self.cache.reorder_cache(self._tensor([0] * len(prompts)))
+            self._reorder([0] * len(prompts))
         width = max(map(len, prompts))
         padded = [([0] * (width - len(p)), p[self.trunk_length :]) for p in prompts]
         self.mask = self._tensor(
@@ -88,11 +89,21 @@ class Batch:
     def extend(self, parents: list[int], tokens: Tokens) -> torch.Tensor:
         """Replace the rows with new ones: row `parents[i]` followed by `tokens[i]`."""
         if parents != list(range(len(self.mask))):
-            self.cache.reorder_cache(self._tensor(parents))
+            self._reorder(parents)
             self.mask = self.mask[parents]
         ids = self._tensor(tokens)[:, None]
         self.mask = torch.cat([self.mask, torch.ones_like(ids)], dim=1)
         return self._add(ids)
+
+    def _reorder(self, parents: list[int]) -> None:
+        # Found here and once, since each layer that searched would wait for the GPU.
+        moved = self._tensor([row for row, parent in enumerate(parents) if row != parent])
+        sources = self._tensor(parents)
+        for layer in self.cache.layers:
+            if isinstance(layer, _GrowingLayer):
+                layer.move(sources, moved)
+            else:
+                layer.reorder_cache(sources)
 
     def _tensor(self, values: Any) -> Any:
         return torch.tensor(values, device=self.model.device)

@@ -188,7 +188,7 @@ def _measure(
 
 
 def _entropy(predicted: Predictions, temperature: float) -> torch.Tensor:
-    return objectives.entropy(predicted.distinct.float() / temperature)[predicted.places]
+    return predicted.summarise(objectives.entropy, temperature)
 
 
 def _experiences(

@@ -58,14 +58,12 @@ class Tunable:
     @contextmanager
     def as_started(self) -> Iterator[None]:
         """Inside, the adapter has the weights that it had before any training."""
-        learnt = [parameter.data for parameter, _ in self._start]
-        for parameter, first in self._start:
-            parameter.data = first
+        learnt = [(parameter, parameter.data) for parameter, _ in self._start]
+        _put_in_place(self._start)
         try:
             yield
         finally:
-            for (parameter, _), now in zip(self._start, learnt, strict=True):
-                parameter.data = now
+            _put_in_place(learnt)
 
     def sample(self, prompts: Sequence[Prompt], decoding: Decoding) -> list[list[Drawn]]:
         with mixed_precision(self.model.eval()):
@@ -94,6 +92,12 @@ class Tunable:
         config = json.loads(path.read_text(encoding="utf-8")) | {"base_model_name_or_path": None}
         config["target_modules"] = sorted(config["target_modules"])
         path.write_text(json.dumps(config, indent=2), encoding="utf-8")
+
+
+def _put_in_place(weights: Sequence[tuple[Any, torch.Tensor]]) -> None:
+    for parameter, data in weights:
+        parameter.data = data
+    torch.clear_autocast_cache()  # Mixed precision would go on using its copies of the old ones.
 
 
 def _last_layers(model: Any, count: int | None) -> str | list[str]:

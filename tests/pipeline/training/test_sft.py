@@ -8,9 +8,9 @@ from pipeline.backends.base import Decoding, Prompt  # noqa: E402
 from pipeline.backends.local import LocalBackend  # noqa: E402
 from pipeline.backends.local_weights import load_model  # noqa: E402
 from pipeline.core.files import read_rows  # noqa: E402
-from pipeline.training import learner, packing, sft  # noqa: E402
+from pipeline.training import learner, objectives, packing, sft  # noqa: E402
 from pipeline.training.settings import FineTuning  # noqa: E402
-from pipeline.training.tunable import Origin  # noqa: E402
+from pipeline.training.tunable import Origin, Tunable  # noqa: E402
 
 PAIRS = [(Prompt("a", opening="A is"), "A is one."), (Prompt("bbb"), "Two.")]
 BATCH = [
@@ -19,6 +19,7 @@ BATCH = [
     packing.Example([5, 6, 7, 8, 9], [10, 20, 0]),
     packing.Example([5, 6], [7, 30]),
 ]
+APART = [packing.Example([5, 6, 7], [8, 0]), packing.Example([11], [12, 13, 14, 15])]
 
 
 def tune(model, out, inputs="same", device="cpu", **settings):
@@ -43,6 +44,45 @@ def test_packing_and_padding_change_nothing(tiny_model, monkeypatch, as_tree):
     torch.testing.assert_close(together.logits, torch.cat(logits), atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(together.states[0], torch.cat(states), atol=1e-4, rtol=1e-4)
     assert -together.log_probabilities().sum().item() == pytest.approx(total, rel=1e-5)
+
+
+@pytest.mark.parametrize(("batch", "rows"), [(BATCH, 1), (APART, 2)])
+def test_the_way_of_a_gpu_gives_the_same_numbers(tiny_model, monkeypatch, device, batch, rows):
+    def measure(device):
+        model, _ = load_model(tiny_model, device, dtype="float32")
+        table, shapes = model.get_input_embeddings(), []
+        table.register_forward_pre_hook(lambda _, given: shapes.append(given[0].shape))
+        predicted = packing.predict(model, batch)
+        found = predicted.log_probabilities(0.7), predicted.summarise(objectives.entropy, 0.7)
+        sum(found).sum().backward()
+        return shapes[0][0], [tensor.cpu() for tensor in (*found, table.weight.grad)]
+
+    _, plain = measure("cpu")
+    monkeypatch.setattr(packing, "_on_gpu", lambda _: True)
+    monkeypatch.setattr(packing, "_PLACES_AT_ONCE", 3)
+    laid_out, frugal = measure(device)
+    assert laid_out == rows
+    torch.testing.assert_close(frugal, plain, atol=1e-3, rtol=1e-3)
+
+
+def test_the_start_is_remembered_under_mixed_precision(tiny_model, device, monkeypatch):
+    monkeypatch.setattr("pipeline.training.tunable.pack_for_cpu", lambda _: None)
+    policy = Tunable(Origin(tiny_model, device), FineTuning(), seed=0)
+
+    def logits():
+        return packing.predict(policy.model, BATCH).logits
+
+    with torch.no_grad():
+        with torch.autocast(device, torch.bfloat16):
+            first = logits()
+        for parameter in policy.model.parameters():
+            parameter += 0.1 * parameter.requires_grad
+        with torch.autocast(device, torch.bfloat16):
+            learnt = logits()
+            with policy.as_started():
+                assert logits().equal(first)
+            assert logits().equal(learnt)
+    assert not learnt.equal(first)
 
 
 def test_the_opening_is_given_and_the_end_is_learnt(tiny_model):
