@@ -6,9 +6,18 @@ WORKDIR /data
 ENTRYPOINT ["hedgerow"]
 
 FROM base AS worker
-RUN pip install --constraint /src/constraints.txt "/src[models]"
+# The usual build of torch brings gigabytes of CUDA libraries.
+RUN pip install "uv>=0.8,<1" \
+    && uv pip install --system --no-cache --compile-bytecode --torch-backend cpu \
+        --constraint /src/constraints.txt "/src[models]" \
+    && pip uninstall --yes uv
 USER hedgerow
 CMD ["worker"]
+
+FROM base AS gpu-worker
+RUN pip install --constraint /src/constraints.txt "/src[models]"
+USER hedgerow
+CMD ["worker", "--gpu"]
 
 FROM base AS web
 RUN pip install --constraint /src/constraints.txt /src

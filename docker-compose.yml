@@ -69,9 +69,9 @@ services:
   gpu-worker:
     <<: *hedgerow
     profiles: [gpu]
-    build: { context: ., target: worker }
+    build: { context: ., target: gpu-worker }
     hostname: gpu-worker
-    command: ["worker", "--name", "gpu-worker"]
+    command: ["worker", "--name", "gpu-worker", "--gpu"]
     healthcheck: *worker-health
     deploy: &gpu
       resources:
@@ -99,6 +99,8 @@ services:
     profiles: [vllm]
     restart: unless-stopped
     command: ["${VLLM_MODEL:-}", "--served-model-name", "served"]
+    environment:
+      HF_TOKEN: ${HF_TOKEN:-}
     ipc: host
     volumes:
       - vllm:/root/.cache

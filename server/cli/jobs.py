@@ -19,12 +19,18 @@ def worker(
     name: Annotated[
         str, typer.Option(help="Keep it across restarts, and give each worker its own.")
     ] = "worker",
+    gpu: Annotated[
+        bool, typer.Option("--gpu", help="Stop with an error unless an NVIDIA GPU can be used.")
+    ] = False,
 ) -> None:
     """Run background jobs: writing, simulated reading, large reports, Prolific and pay."""
     from server.assembly import CHORES, open_database
     from server.core.logs import log_to_stderr
     from server.jobs.worker import run_worker
+    from server.operations.doctor import require_gpu
 
+    if gpu:
+        require_gpu()
     database = open_database()
     log_to_stderr(database.settings.log_format)
     run_worker(database, name, CHORES)

@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from analysis.errors import HedgerowError
-from pipeline.catalog.models import load_catalog
+from pipeline.catalog.models import load_catalog, models_extra
 from server.core.database import OUTAGES, Database, migrations
 from server.core.settings import Settings
 from server.jobs.takeover import live_workers
@@ -76,6 +76,20 @@ def _models(settings: Settings) -> Finding:
         return Finding("policies", "ok", ", ".join(load_catalog(settings.home).policies))
     except HedgerowError as error:
         return Finding("policies", "FAIL", str(error))
+
+
+def require_gpu() -> None:
+    """Runs a kernel, since a card that is too old for torch is still listed as available."""
+    with models_extra():
+        import torch
+    try:
+        (torch.ones(1, device="cuda") + 1).item()
+    except (AssertionError, RuntimeError) as error:  # A build of torch without CUDA asserts.
+        raise HedgerowError(
+            f"No GPU can be used with torch {torch.__version__}: {str(error).rstrip('. ')}. "
+            "It takes a CUDA build of torch, and an NVIDIA driver that is new enough for it. "
+            "Leave out --gpu to run models on the CPU."
+        ) from error
 
 
 def _gpu() -> Finding:

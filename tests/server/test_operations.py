@@ -167,6 +167,17 @@ def test_the_doctor_names_what_is_wrong(database, hedgerow, monkeypatch):
     assert (away.verdict, "hunter2" in away.text) == ("FAIL", False)
 
 
+@pytest.mark.slow
+def test_a_gpu_worker_with_no_gpu_stops_before_it_looks_healthy(hedgerow, home, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    result = hedgerow("worker", "--gpu", timeout=300)
+    assert result.returncode == 1
+    assert "Error: No GPU can be used" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert not (home / "workers").exists()
+
+
 @on_postgres
 def test_a_database_error_is_logged_without_the_rows_values(database, capsys, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
