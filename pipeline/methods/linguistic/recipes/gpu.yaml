@@ -1,12 +1,12 @@
 # Qwen3-8B with LoRA, sized by arithmetic for one 80 GB card. It has not been run.
-# It needs no key. For freer summaries and labels, name a capable model as `sampling.summariser`,
-# `surrogate.teacher` and `reader`, and set `start: lc-sft`.
+# It needs no key. On such a card, give the model `batch_size: 256` in models.yaml.
+# Only factuality-rl uses `surrogate` and `ppo`.
 format: 1
 model: qwen3-8b
 policies:
-  - outcome-sft
-  - lc-rl
   - lc-sft
+  - lc-rl
+  - outcome-sft
   - lc-rl-ablation
   - factuality-sft
   - factuality-rl
@@ -30,11 +30,18 @@ sft:
   confidence_weight: 4
 surrogate:
   model: FacebookAI/roberta-base
-  summaries: 5000
   batch_size: 32
   micro_batch: 32
   learning_rate: 0.00003
-start: outcome-sft
+start: lc-sft
+objective: exact
+exact:
+  epochs: 2
+  batch_size: 32
+  micro_batch: 16
+  learning_rate: 0.0001
+  validate_every: 125
+  rehearsed: 500
 unnamed_answers: 50
 ppo:
   steps: 300
