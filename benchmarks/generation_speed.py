@@ -7,6 +7,7 @@ Rates are tokens written a second: of processor time on one thread, or of wall t
 
 import argparse
 import time
+from itertools import cycle, islice
 
 import torch
 
@@ -39,10 +40,26 @@ def plain(model, tokenizer, prompts, decoding):
 
 def ours(model, tokenizer, prompts, decoding):
     ends = end_tokens(model, tokenizer)
+    rows = len(prompts) * decoding.samples
     groups = sample_tokens(
-        model, prompts, decoding, is_finished=lambda tokens: tokens[-1] in ends, batch_size=64
+        model, prompts, decoding, is_finished=lambda tokens: tokens[-1] in ends, batch_size=rows
     )
     return [sample.tokens for group in groups for sample in group]
+
+
+WAYS = {"generate": plain, "Hedgerow": ours}
+
+
+def workloads(questions, rows):
+    """Each kind of work, as one batch of `rows` replies."""
+    asked = list(islice(cycle(questions), rows))
+    return {
+        "chat replies": ([Prompt(q.question) for q in asked], Decoding(0.7, 96)),
+        "8 samples after 5 examples": (
+            [prompt_for("icl", q.query) for q in asked[: rows // 8]],
+            Decoding(0.7, 32, samples=8),
+        ),
+    }
 
 
 def main():
@@ -54,15 +71,8 @@ def main():
     torch.set_num_threads(1)
     clock = time.process_time if options.device == "cpu" else time.perf_counter
     model, tokenizer = load_model(find_weights(options.model), options.device, dtype=options.dtype)
-    questions = load_questions("starter")[::30]
-    work = {
-        "32 chat replies": ([Prompt(q.question) for q in questions[:32]], Decoding(0.7, 96)),
-        "4 x 8 samples after 5 examples": (
-            [prompt_for("icl", q.query) for q in questions[:4]],
-            Decoding(0.7, 32, samples=8),
-        ),
-    }
-    for way, sample in {"generate": plain, "Hedgerow": ours}.items():
+    work = workloads(load_questions("starter")[::30], 32)
+    for way, sample in WAYS.items():
         if sample is ours and has_fast_bfloat16(options.device):
             pack_for_cpu(model)
         for name, (prompts, decoding) in work.items():
