@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from browsing import at_first_task, heading, press
+from browsing import at_first_task, heading, press, with_time_stopped
 from protocol_kit import biographies, explanations, study_of
 from server.reading.models import GoldResult
 from study_kit import Site, on_sqlite, paragraphs
@@ -39,13 +39,6 @@ def spot(control, along=0.5):
     control.evaluate("control => control.scrollIntoView({block: 'center', behavior: 'instant'})")
     box = control.bounding_box()
     return box["x"] + along * box["width"], box["y"] + box["height"] / 2
-
-
-def with_time_stopped(page):
-    """So that a second tap is within a double tap's time, however busy the machine is."""
-    page.clock.install(time=0)
-    page.clock.pause_at(3600)
-    return page
 
 
 def studies(database):

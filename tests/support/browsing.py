@@ -12,13 +12,46 @@ def press(page, name):
     page.wait_for_load_state()
 
 
-def press_twice(page, name, gap=150):
+def middle_of(control):
+    control.hover()  # Waits until that spot is clear of the guard against the last double press.
+    box = control.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def press_twice(page, name, gap=150, role="button"):
     """As a hand does: the second click lands on whatever is under the pointer by then."""
-    button = page.get_by_role("button", name=name)
-    button.click(trial=True)
-    box = button.bounding_box()
+    spot = middle_of(page.get_by_role(role, name=name).first)
     with page.expect_event("load"):
-        page.mouse.dblclick(box["x"] + 10, box["y"] + box["height"] / 2, delay=gap / 2)
+        page.mouse.dblclick(*spot, delay=gap / 2)
+
+
+def with_time_stopped(page):
+    """So that a second tap is within a double tap's time, however busy the machine is."""
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    return page
+
+
+def tap_twice(page, name, *, slow_reply):
+    """With time stopped. The second tap lands on the next page, unless that is slow to come.
+
+    It is not left to chance, since Chromium may never report on a tap between two pages.
+    """
+    spot = middle_of(page.get_by_role("button", name=name))
+    with page.expect_event("load"):
+        if slow_reply:
+            devtools = page.context.new_cdp_session(page)
+            devtools.send("Fetch.enable", {"patterns": [{"requestStage": "Response"}]})
+            page.touchscreen.tap(*spot)
+            page.touchscreen.tap(*spot)
+            devtools.send("Fetch.disable")
+        else:
+            page.touchscreen.tap(*spot)
+    if slow_reply:
+        devtools.detach()
+    else:
+        page.touchscreen.tap(*spot)
+    page.clock.run_for(1000)
 
 
 def follow(page, name):
