@@ -66,7 +66,7 @@ def test_the_way_of_a_gpu_gives_the_same_numbers(tiny_model, monkeypatch, device
 
 
 def test_the_start_is_remembered_under_mixed_precision(tiny_model, device, monkeypatch):
-    monkeypatch.setattr("pipeline.training.tunable.pack_for_cpu", lambda _: None)
+    monkeypatch.setattr("pipeline.training.tunable.pack_for_cpu", lambda *_: None)
     policy = Tunable(Origin(tiny_model, device), FineTuning(), seed=0)
 
     def logits():
