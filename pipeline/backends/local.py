@@ -131,7 +131,7 @@ class LocalBackend(Backend):
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         model, tokenizer = load_model(self.folder, self.device, self._adapter, dtype=self._dtype)
-        pack_for_cpu(model)
+        pack_for_cpu(model, self._dtype)
         return model, tokenizer
 
 

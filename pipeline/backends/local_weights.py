@@ -17,7 +17,7 @@ from safetensors import SafetensorError
 
 from pipeline.backends.base import BackendError
 from pipeline.backends.local_attention import attend_quickly
-from pipeline.backends.local_packing import has_fast_bfloat16
+from pipeline.backends.local_packing import can_pack, has_fast_bfloat16
 
 _SMALL_FILES = (
     "generation_config.json",
@@ -86,12 +86,15 @@ def load_model(
     """Return the model and its tokenizer.
 
     A LoRA adapter is merged into float32 weights only: bfloat16 would round its small updates
-    away, so there it stays beside them.
+    away, so there it stays beside them. For int8, the weights are float32 until `pack_for_cpu`.
     """
     dtype = dtype or serving_dtype(folder, device)
     if adapter and not (adapter / "adapter_model.safetensors").is_file():
         raise BackendError(f"{adapter} holds no LoRA adapter (adapter_model.safetensors).")
-    model, tokenizer = load_pretrained(transformers.AutoModelForCausalLM, folder, dtype=dtype)
+    if dtype == "int8" and not can_pack(device):
+        raise BackendError("`dtype: int8` needs an x86 CPU with AVX2, and `device: cpu`.")
+    floats = "float32" if dtype == "int8" else dtype
+    model, tokenizer = load_pretrained(transformers.AutoModelForCausalLM, folder, dtype=floats)
     attend_quickly(model)
     with loading(adapter or folder):
         if adapter:

@@ -33,7 +33,7 @@ class LocalModel(Config):
     weights_sha256: str | None = None
     adapter: Path | None = None
     device: str | None = Field(None, pattern=r"^(cpu|mps|cuda(:\d+)?)$")
-    dtype: Literal["float32", "bfloat16"] | None = None
+    dtype: Literal["float32", "bfloat16", "int8"] | None = None
     batch_size: int = Field(64, ge=1)
     max_tokens: int = Field(0, ge=0)
 

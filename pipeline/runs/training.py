@@ -43,7 +43,7 @@ def origin_of(run: Run[TrainingRecipe], policy: str | None = None) -> Origin:
     spec = run.catalog.model(run.catalog.policy(policy).model) if policy else base
     assert isinstance(spec, LocalModel)
     weights = find_weights(spec.model, spec.revision)
-    return Origin(weights, base.device or best_device(), spec.adapter, base.batch_size)
+    return Origin(weights, base.device or best_device(), spec.adapter, base.batch_size, base.dtype)
 
 
 def train_policy(run: Run[Any], name: str, policy: Trained[Any]) -> None:
@@ -69,8 +69,9 @@ def train_policy(run: Run[Any], name: str, policy: Trained[Any]) -> None:
 
 
 def include_policy(run: Run[TrainingRecipe], folder: Path) -> None:
-    """Offer a trained policy by its folder's name, on the same device as the recipe's model."""
-    catalog, placement = run.catalog, base_model(run).model_dump(include={"device", "batch_size"})
+    """Offer a trained policy by its folder's name, to be run as the recipe's model is."""
+    catalog = run.catalog
+    placement = base_model(run).model_dump(include={"device", "dtype", "batch_size"})
     catalog.include_trained(folder.name, folder)
     model = catalog.policy(folder.name).model
     catalog.models[model] = catalog.model(model).model_copy(update=placement)
@@ -94,8 +95,10 @@ def measure_inside(
     def loaded() -> tuple[Any, Any]:
         run.catalog.unload()
         origin = origin_of(run, policy)
-        model, tokenizer = load_model(origin.weights, origin.device, origin.adapter)
-        pack_for_cpu(model)
+        model, tokenizer = load_model(
+            origin.weights, origin.device, origin.adapter, dtype=origin.dtype
+        )
+        pack_for_cpu(model, origin.dtype)
         return model, tokenizer
 
     name = run.catalog.policy(policy).model if policy else run.recipe.model

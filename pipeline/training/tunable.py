@@ -27,6 +27,7 @@ class Origin:
     device: str
     adapter: Path | None = None
     batch_size: int = 64
+    dtype: str | None = None
 
 
 class Tunable:
@@ -34,7 +35,7 @@ class Tunable:
 
     def __init__(self, origin: Origin, tuning: FineTuning, seed: int) -> None:
         self.origin = origin
-        self.model, self.tokenizer = load_model(origin.weights, origin.device)
+        self.model, self.tokenizer = load_model(origin.weights, origin.device, dtype=origin.dtype)
         if tuning.gradient_checkpointing:
             self.model.activation_checkpointing_enable()
         if tuning.lora_rank is None:
@@ -53,7 +54,7 @@ class Tunable:
             self.model = get_peft_model(self.model, config)
         self._start = [(p, p.detach().clone()) for p in self.model.parameters() if p.requires_grad]
         if processes.count() == 1:
-            pack_for_cpu(self.model)
+            pack_for_cpu(self.model, origin.dtype)
 
     @contextmanager
     def as_started(self) -> Iterator[None]:

@@ -3,10 +3,10 @@ format: 1
 model: smollm2-1.7b
 policies: [lc-rl, icl]
 questions:
-  train: 140
-  ppo: 2200
+  train: 110
+  ppo: 1400
   validation: 128
-  test: 400
+  test: 300
 writing:
   prose: true
   max_tokens: 100
@@ -22,6 +22,6 @@ exact:
   micro_batch: 8
   soft_targets: 0.7
   rehearsed: 50
-  validate_every: 280
+  validate_every: 182
 reader: local
 grader: local
