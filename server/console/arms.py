@@ -17,7 +17,7 @@ class ArmStatus(BaseModel):
     policy: str
     finished: int
     at_work: int
-    left: int = Field(description="Returned the study, or let their hold run out.")
+    left: int = Field(description="Returned the study, withdrew or let their hold run out.")
     excluded: int
 
 

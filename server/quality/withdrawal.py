@@ -35,7 +35,9 @@ def withdraw(session: Session, reader: Reader, actor: str) -> None:
         visit.state, visit.address = VisitState.WITHDRAWN, None
     for account in list_accounts(session, reader.study, reader.id):
         credit_score(session, account)
-    reader.withdrawn_at, reader.qualification, reader.arm = now(), None, None
+    reader.withdrawn_at, reader.qualification = now(), None
+    if any(visit.finished_at for visit in visits):  # Otherwise they count in its drop-out.
+        reader.arm = None
     _clean_notes(session, reader)
     keep_payee(session, reader)
     leave_no_trace(session)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, String, case, false, func, literal, null, select
+from sqlalchemy import ColumnElement, String, case, cast, false, func, literal, null, select
 from sqlalchemy.orm import Session
 
 from server.protocol import Rows, replacing
-from server.readers.models import Assignment, Forecast, Reader
+from server.readers.models import Assignment, Forecast, Reader, ReaderKind
 from server.reading.finishing import FINISHED, LEFT_VISITS
+from server.studies.models import Study
 
 DID_NOT_FINISH = "did not finish"
 
@@ -24,19 +25,26 @@ def with_finished(rows: Rows) -> Rows:
     )
 
 
-def left_without_a_forecast(like: Rows, *readers: ColumnElement[bool]) -> Rows:
-    """A row for each who joined an arm and never answered, or drop-out would miss them."""
+def left_without_a_forecast(like: Rows, study: Study, kind: ReaderKind) -> Rows:
+    """A row for each who left an arm and has no answers, or drop-out would miss them."""
     own: dict[str, Any] = {
         name: literal("") if isinstance(column.type, String) else null()
         for name, column in like.selected_columns.items()
     }
     own |= dict.fromkeys(["no_answer", "doubtful", "surplus", "unreadable", "fitted_on"], false())
-    own |= {"policy": Reader.arm, "reader": Reader.name, "reader_kind": Reader.kind}
+    if "protocol" in own:  # These may be their arm's only rows.
+        own["protocol"] = like.selected_columns.protocol
+    stayed = Reader.withdrawn_at.is_(None)
+    number = func.row_number().over(partition_by=stayed, order_by=Reader.id)
+    who = case((stayed, Reader.name), else_="withdrawn-" + cast(number, String))
+    own |= {"policy": Reader.arm, "reader": who, "reader_kind": Reader.kind}
     own |= {"excluded": literal(DID_NOT_FINISH), "finished": FINISHED}
     answered = select(Forecast.id).where(Forecast.reader_id == Reader.id).exists()
     return (
         select(*(column.label(name) for name, column in own.items()))
-        .where(*readers, Reader.arm.is_not(None), ~answered, FINISHED == 0)
+        .where(Reader.study_id == study.id, Reader.kind == kind, Reader.arm.is_not(None))
+        .where(~answered, FINISHED == 0)
+        .where(stayed | (Reader.kind == ReaderKind.HUMAN))  # not those of an earlier rehearsal
         .order_by(Reader.id)
     )
 

@@ -111,7 +111,7 @@ def _table(session: Session, study: Study) -> tuple[list[str], Iterable[Sequence
     forecasts = with_failed_checks(session, study, with_finished(_forecasts(session, study)))
     parts = protocol_of(study.design).export(study, forecasts)
     parts.append(_unreadable(study, parts[-1], forecasts.selected_columns.reader_order))
-    parts.append(left_without_a_forecast(parts[-1], *reported_readers(session, study)))
+    parts.append(left_without_a_forecast(parts[-1], study, _visitors_kind(session, study)))
     results = (session.execute(part.execution_options(yield_per=2000)) for part in parts)
     columns, rows = parts[0].selected_columns.keys(), chain.from_iterable(results)
     return columns, protocol_of(study.design).complete(session, study, columns, rows)

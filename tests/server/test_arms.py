@@ -11,6 +11,7 @@ from analysis.errors import InputError
 from analysis.forecast_table import read_forecasts
 from analysis.report import analyze
 from protocol_kit import advice, biographies, explanations, study_of
+from server.analysis_plan.history import get_record
 from server.protocol import Quota
 from server.readers.models import Place, Reader
 from server.reading.balance import FreePlace, choose_with_quota
@@ -19,6 +20,7 @@ from server.studies.design import Design
 from server.studies.files import read_study_file
 from server.studies.models import Item, Question
 from server.studies.needs import count_needs
+from server.studies.service import get_study_by_name
 from study_kit import POLICIES, Site, on_prolific, on_sqlite, paragraphs, sync, write_study
 
 ALPHA, BETA, GAMMA = POLICIES
@@ -89,7 +91,6 @@ def test_whoever_leaves_is_replaced_by_a_reader_with_a_whole_visit(database, pro
         site.post(f"/readers/{site.person(ids[3])['id']}/exclude", reason="careless")
     elif freed_by == "withdrawal":
         site.post(f"/readers/{site.person(ids[3])['id']}/withdraw", sure=True)
-        assert arms(site)[3] is None
     else:
         prolific.submit(ids[3], freed_by)
         sync(site)
@@ -206,6 +207,26 @@ def test_the_report_the_export_and_the_overview_show_drop_out(database, tmp_path
     site.expire_holds()  # no forecast comes, yet the stored report is out of date
     again = json.loads(site.get("/report.json"))["drop_out"]["arms"]
     assert again[last]["started"] == found[last][0] + 1
+
+
+def test_a_withdrawal_part_way_is_drop_out_and_may_be_all_that_an_arm_has(database):
+    design = {"first_answer": False, "control": True}
+    site = study_of(database, "reliance", advice(2), assignment="between", protocol_options=design)
+    plan = {"measure": "accuracy", "condition": "plain", "against": "no-advice", "readers": 2}
+    site.post("/analysis-plan", analysis_plan=plan)
+    site.begin("ann").finish()
+    site.begin("bob").answer()
+    (anns, bobs), bob = arms(site), site.person("bob")
+    site.post(f"/readers/{bob['id']}/withdraw", sure=True)
+    table = site.table()
+    assert table[["policy", "reader", "answer"]].values.tolist()[2:] == [[bobs, "withdrawn-1", ""]]
+    with database.read() as session:
+        record = get_record(session, get_study_by_name(session, site.name))
+    found = analyze(table, analysis_plan=record).drop_out.arms
+    assert {name: arm.rate.value for name, arm in found.items()} == {anns: 0, bobs: 1}
+
+    site.post(f"/readers/{site.person('ann')['id']}/withdraw", sure=True)
+    assert [arm["finished"] + arm["left"] for arm in site.get()["arms"]].count(0) == 1
 
 
 @pytest.mark.slow
