@@ -1,11 +1,10 @@
 """What a protocol decides. Each folder of `server.protocols` fulfils this."""
 
-import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from sqlalchemy import ColumnElement, Select, String, false, func, literal, null, select
 from sqlalchemy.orm import Session
@@ -50,17 +49,6 @@ class Shown:
     """The reader's own reply at such a step."""
 
 
-class Quota(NamedTuple):
-    """The share of each visit that is to be items of one kind."""
-
-    items: Select[int]  # the ids of such items, in any study
-    share: float
-
-    def of(self, tasks: int) -> int:
-        """Halves round up."""
-        return math.floor(round(self.share * tasks, 6) + 0.5)
-
-
 @dataclass(frozen=True)
 class Correction:
     """Something false that a reader was shown, as their debrief puts it right."""
@@ -103,9 +91,6 @@ class Protocol(ProtocolRules, ABC):
         return
 
     # A reader's task
-
-    def quota(self, design: Design) -> Quota | None:
-        return None
 
     def show(self, session: Session, task: Task) -> Shown:
         """What the page may hold now. Checks come here too, and must look like items."""

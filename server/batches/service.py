@@ -207,10 +207,9 @@ def _plan_batch(
     plans = plan_places(
         keys, design, batch.seed, dict(session.execute(arms).all()) if between else {}
     )
-    if quota := protocol_of(design).quota(design):
+    if quota := design.quota:
         marked = set(session.scalars(items.where(Item.id.in_(quota.items))))
-        share = quota.of(design.tasks_per_reader) / design.tasks_per_reader
-        return fit_to_share(plans, marked, share, batch.seed)
+        return fit_to_share(plans, marked, design, batch.seed)
     return plans
 
 

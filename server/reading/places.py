@@ -33,7 +33,6 @@ from sqlalchemy.orm import Session
 from server.core.columns import UTCTime, inline_integer, new_token, now
 from server.ledger.service import credit_visit
 from server.platforms.api import GONE
-from server.protocol import Quota, protocol_of
 from server.readers.models import (
     CHECKS,
     Assignment,
@@ -53,6 +52,7 @@ from server.reading.gold_tasks import missing_checks
 from server.recruitment.models import Identity
 from server.studies.design import Design
 from server.studies.models import POLICY_NAME, Batch, BatchState, Item, Policy
+from server.studies.protocol_rules import Quota
 from server.studies.service import lock_study
 
 PREVIEW_POOL = 5000
@@ -173,7 +173,7 @@ def reserve(session: Session, visit: Visit, *, open_since: datetime | None = Non
         free = [place for place in free if offer.policies[place.policy_id] == reader.arm]
     newcomer = visit.number == 1 and not any(task.kind == TaskKind.ITEM for task in tasks)
     seen = {} if newcomer else dict(session.execute(_BY_POLICY, {"reader": reader.id}).all())
-    chosen = choose_with_quota(free, seen, wanted, _quota_left(session, visit))
+    chosen = choose_with_quota(free, seen, wanted, _quota_left(session, visit, free, wanted))
     # Checks come with items, or in place of one that was skipped.
     skipped = any(task.kind in CHECKS and task.state == AssignmentState.SKIPPED for task in tasks)
     checks = missing_checks(visit, tasks) if chosen or skipped else []
@@ -187,18 +187,15 @@ def reserve(session: Session, visit: Visit, *, open_since: datetime | None = Non
         _hold(session, visit, chosen, positions)
 
 
-def _quota_left(session: Session, visit: Visit) -> int:
-    if (quota := _quota(visit.reader)) is None:
+def _quota_left(session: Session, visit: Visit, free: list[FreePlace], wanted: int) -> int:
+    design = visit.reader.study.design
+    if (quota := design.quota) is None:
         return 0
-    due = quota.of(visit.reader.study.design.tasks_per_reader)
+    lacking = max(wanted - len({place.question_id for place in free}), 0)
+    due = quota.of(design.tasks_per_reader - lacking)
     given = select(func.count(Assignment.id)).filter_by(visit_id=visit.id)
     given = given.where(Assignment.state.in_(COUNTED), Assignment.item_id.in_(quota.items))
     return due - (session.scalar(given) or 0)
-
-
-def _quota(reader: Reader) -> Quota | None:
-    design = reader.study.design
-    return protocol_of(design).quota(design)
 
 
 def _hold(session: Session, visit: Visit, chosen: list[FreePlace], positions: list[int]) -> None:
@@ -393,7 +390,7 @@ def _free_places(
         yield from _any_items(session, reader, offer)
         return
     session.flush()
-    quota = _quota(reader)
+    quota = reader.study.design.quota
     for batch, extra_readers in offer.extra_readers.items():
         most = wanted * (reader.study.design.largest_target + extra_readers)
         for start in range(0, len(offer.policies), POLICIES_A_STATEMENT):
@@ -424,7 +421,8 @@ def _fronts(
 
 def _any_items(session: Session, reader: Reader, offer: Offer) -> Iterator[FreePlace]:
     """Stand-ins for places, since a preview takes none."""
-    in_quota = Item.id.in_(quota.items.correlate(None)) if (quota := _quota(reader)) else false()
+    quota = reader.study.design.quota
+    in_quota = Item.id.in_(quota.items.correlate(None)) if quota else false()
     rows = session.execute(
         select(Item.id, Item.question_id, Item.policy_id, in_quota)
         .where(Item.batch_id.in_(offer.extra_readers), Item.policy_id.in_(offer.policies))

@@ -13,7 +13,7 @@ from server.platforms.base import Platform
 from server.platforms.registry import PLAIN_LINK, PLATFORMS
 from server.studies.language import Language, Strings, check_attention_checks, translated_probes
 from server.studies.pay import Pay
-from server.studies.protocol_rules import PROTOCOLS, ProtocolRules
+from server.studies.protocol_rules import PROTOCOLS, ProtocolRules, Quota
 from server.studies.quality import GoldTasks, Quality, with_our_probes
 from server.studies.questionnaires import DEBRIEF_SECONDS, Questionnaires, StatedDebrief
 from server.studies.recruitment import Recruitment
@@ -166,6 +166,10 @@ class Design(Section):
     @property
     def between_subjects(self) -> bool:
         return self.assignment == "between"
+
+    @property
+    def quota(self) -> Quota | None:
+        return self.rules.quota(self.protocol_options)
 
     @property
     def largest_target(self) -> int:

@@ -14,6 +14,7 @@ from server.core.wording import counted
 from server.studies.design import Design
 from server.studies.models import Batch, BatchState, Item, Question, Study
 from server.studies.plan import most_read, overlap_size
+from server.studies.quota import items_read
 from server.studies.tally import Tally, tally_study
 
 FEW_IN_AN_ARM = 10  # as the report flags
@@ -99,8 +100,9 @@ def _stored(session: Session, study: Study, tallies: list[Tally]) -> _Demand:
         written = sum(tally.items for tally in own)
         asked = min(batch.questions, written)
         items, questions = items + written, questions + asked
-        read += min(_questions_read(session, batch, asked), asked)
-        forecasts += sum(tally.places for tally in own) or _forecasts(written, asked, design)
+        placed = sum(_items_read(session, tally) for tally in own)
+        read += min(_questions_read(session, batch, asked), asked, placed)
+        forecasts += sum(tally.places for tally in own) or _forecasts(placed, asked, design)
         target = max(target, max(tally.largest_target for tally in own) or design.largest_target)
     # Batches may share questions.
     kept = select(func.count(Question.id)).filter_by(study_id=study.id, discarded=False)
@@ -108,6 +110,17 @@ def _stored(session: Session, study: Study, tallies: list[Tally]) -> _Demand:
     questions = min(questions, stored or questions)
     policies = min(len({tally.policy for tally in tallies}), math.ceil(items / questions))
     return _Demand(items, questions, max(min(read, questions), 1), policies, forecasts, target)
+
+
+def _items_read(session: Session, tally: Tally) -> int:
+    """Without those that a quota leaves over."""
+    design = tally.batch.study.design
+    if (quota := design.quota) is None:
+        return tally.items
+    own = select(func.count(Item.id)).filter_by(batch_id=tally.batch.id, policy_id=tally.policy.id)
+    own = own.where(Item.withdrawn_reason.is_(None), Item.id.in_(quota.items.correlate(None)))
+    marked = session.scalar(own) or 0
+    return sum(items_read(tally.items - marked, marked, design))
 
 
 def _questions_read(session: Session, batch: Batch, questions: int) -> int:
@@ -135,7 +148,7 @@ def _forecasts(items: int, questions: int, design: Design) -> int:
 def _needs(whole: _Demand, arms: Iterable[_Demand], design: Design) -> Needs:
     pools = list(arms) if design.between_subjects else [whole]
     items, questions, read, policies, forecasts, target = whole
-    tasks, pay = min(design.tasks_per_reader, read), design.pay
+    tasks, pay = min(design.tasks_per_reader, max(pool.read for pool in pools)), design.pay
     visits = sum(pool.visits(design) for pool in pools)
     people = sum(sizes := [pool.people(design) for pool in pools])
     full_visit = pay.for_visit(design.tasks_shown)
@@ -151,7 +164,7 @@ def _needs(whole: _Demand, arms: Iterable[_Demand], design: Design) -> Needs:
         f"at least {counted(people, 'person', 'people')}, "
         f"at up to {counted(tasks, 'task')} a visit."
     )
-    if read < questions:
+    if read < questions and design.human_share < 1:
         text += f" People read a random {read:,} of the questions, and simulated readers read all."
     if len(pools) > 1:
         each = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))

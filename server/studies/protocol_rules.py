@@ -1,10 +1,13 @@
 """The part of a protocol that a design needs. `server.protocol` has the rest."""
 
 import inspect
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
+
+from sqlalchemy import Select
 
 from analysis.analysis_plan.measures import COMMON, Measure
 from analysis.analysis_plan.settings import AnalysisPlan
@@ -16,6 +19,17 @@ class Preset(Section):
     title: str
     description: str
     design: dict[str, Any]
+
+
+class Quota(NamedTuple):
+    """The share of each visit that is to be items of one kind."""
+
+    items: Select[int]  # the ids of such items, in any study
+    share: float
+
+    def of(self, tasks: int) -> int:
+        """Halves round up."""
+        return math.floor(round(self.share * tasks, 6) + 0.5)
 
 
 class ProtocolRules:
@@ -40,6 +54,9 @@ class ProtocolRules:
 
     def why_untestable(self, options: Mapping[str, Any], plan: AnalysisPlan) -> str | None:
         """Why such a study could never give the plan's measure, to follow the word "measure"."""
+        return None
+
+    def quota(self, options: Mapping[str, Any]) -> Quota | None:
         return None
 
     def added_policies(self, options: Mapping[str, Any]) -> Sequence[str]:

@@ -6,16 +6,26 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from server.studies.design import Design
 from server.studies.plan import ItemPlan
 
 
+def items_read(others: int, marked: int, design: Design) -> tuple[int, int]:
+    """How many of a policy's items of each kind get places. One that lacks a kind keeps all."""
+    if quota := design.quota:
+        share = quota.of(design.tasks_per_reader) / design.tasks_per_reader
+        if size := min(n / part for n, part in ((others, 1 - share), (marked, share)) if part):
+            return math.ceil(round(size * (1 - share), 6)), math.ceil(round(size * share, 6))
+    return others, marked
+
+
 def fit_to_share(
-    plans: Sequence[ItemPlan], marked: Collection[int], share: float, seed: int
+    plans: Sequence[ItemPlan], marked: Collection[int], design: Design, seed: int
 ) -> list[ItemPlan]:
     """Under each policy, the items of the commoner kind that the share leaves over get no places.
 
     Otherwise the last readers would get nothing but those. They are drawn at random, and are the
-    same questions under every policy as far as possible. A policy that lacks a kind keeps all.
+    same questions under every policy as far as possible.
     """
     questions = sorted({plan.item.question_id for plan in plans})
     random.Random(f"quota {seed}").shuffle(questions)
@@ -27,8 +37,6 @@ def fit_to_share(
 
     spare = set()
     for others, own in kinds.values():
-        parts = (others, 1 - share), (own, share)
-        if size := min(len(items) / part for items, part in parts if part):
-            for items, part in parts:
-                spare |= set(items[math.ceil(round(size * part, 6)) :])
+        others_read, own_read = items_read(len(others), len(own), design)
+        spare |= {*others[others_read:], *own[own_read:]}
     return [replace(plan, ranks=[]) if plan.item.item_id in spare else plan for plan in plans]

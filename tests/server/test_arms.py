@@ -12,7 +12,6 @@ from analysis.forecast_table import read_forecasts
 from analysis.report import analyze
 from protocol_kit import advice, biographies, explanations, study_of
 from server.analysis_plan.history import get_record
-from server.protocol import Quota
 from server.readers.models import Place, Reader
 from server.reading.balance import FreePlace, choose_with_quota
 from server.reading.expiry import release_expired
@@ -20,6 +19,7 @@ from server.studies.design import Design
 from server.studies.files import read_study_file
 from server.studies.models import Item, Question
 from server.studies.needs import count_needs
+from server.studies.protocol_rules import Quota
 from server.studies.service import get_study_by_name
 from study_kit import POLICIES, Site, on_prolific, on_sqlite, paragraphs, sync, write_study
 

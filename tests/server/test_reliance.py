@@ -291,9 +291,20 @@ def test_the_control_can_be_ticked_after_the_upload_and_unticked(database, tmp_p
 def test_every_reader_to_the_last_gets_the_share_of_wrong_advice(database):
     """Half of the twelve paragraphs are wrong, so four of those six are left over."""
     design = {"first_answer": False, "tasks_per_reader": 4, "readers_per_item": 2}
-    site = reliance(database, advice(12), wrong_share=0.25, **design)
+    site = reliance(database, advice(12), wrong_share=0.25, open_it=False, **design)
+    assert [site.get()["needs"][key] for key in ("forecasts", "people")] == [8 * 2, 4]
+    site.change("open")
     assert [site.begin(f"r{n}").finish() for n in range(5)] == [4, 4, 4, 4, 0]
     assert site.table().groupby("reader")["advice_correct"].sum().tolist() == [3] * 4
+
+
+@on_sqlite
+def test_the_share_holds_where_there_are_fewer_questions_than_tasks(database):
+    """Each question has right advice under one policy, and wrong advice under the other."""
+    rows = advice(4) + advice(4, ("impersonal",), advice_answer="Zanzibar")
+    site = reliance(database, rows, wrong_share=0.5, first_answer=False, tasks_per_reader=20)
+    assert site.begin("ann").finish() == 4
+    assert sorted(site.table()["advice_correct"]) == [0, 0, 1, 1]
 
 
 @on_sqlite

@@ -15,7 +15,7 @@ from server.core.fields import LONGEST_ANSWER, Section, decimal_comma, describe_
 from server.core.lists import count_rows
 from server.core.translation import _
 from server.grading.models import SideAnswer
-from server.protocol import Correction, Protocol, Quota, Rows, Sent, Shown
+from server.protocol import Correction, Protocol, Rows, Sent, Shown
 from server.protocols.own_confidence import refuse_other_options
 from server.protocols.reliance import advice, table
 from server.protocols.reliance.advice import IS_ADVICE, IS_MISSING, IS_WRONG, option_named
@@ -24,8 +24,8 @@ from server.protocols.reliance.review import advice_in, count_one_sided
 from server.readers.forms import UNPRINTABLE, FormError, Response, parse_chances
 from server.readers.models import CHECKS, Assignment, Reader
 from server.readers.tasks import Task
-from server.studies.design import Design
 from server.studies.models import HAS_TEXT, Item, Question, Study
+from server.studies.protocol_rules import Quota
 
 FIRST = "first"
 # How scripted readers behave. These only make a report look lived in: they say nothing of people.
@@ -116,8 +116,8 @@ class Reliance(Protocol):
             session, study
         )
 
-    def quota(self, design: Design) -> Quota | None:
-        share = design.protocol_options["wrong_share"]
+    def quota(self, options: Mapping[str, Any]) -> Quota | None:
+        share = options["wrong_share"]
         return None if share is None else Quota(_WRONG_OR_LIKE, share)
 
     def show(self, session: Session, task: Task) -> Shown:
