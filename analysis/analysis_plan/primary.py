@@ -177,18 +177,21 @@ def _of_forecasts(parts: dict[str, pd.DataFrame], version: Version) -> _Measured
 
 def _of_a_scale(parts: dict[str, pd.DataFrame], plan: AnalysisPlan) -> _Measured:
     """A reader has one score, however many forecasts they gave."""
-    sides, scores = [], []
+    sides, scores, unscored = [], [], []
     for name, part in parts.items():
         scores.append(part.groupby("reader")[_score(plan)].first().dropna().to_numpy(float))
         missing = Undefined(f"no reader who counts has a score under {plan.naming(name)}")
         found = scales.scale_mean(scores[-1]).mean if (n := len(scores[-1])) else missing.estimate()
         sides.append(Side(name, n, n, found, {}))
+        if lacking := part["reader"].nunique() - n:
+            unscored.append(f"{count(lacking, 'reader')} under {plan.naming(name)}")
     gap = next((side.estimate for side in sides if not side.n), None)
     if plan.against and not gap:
         gap = scales.welch(scores[0], scores[1])
         if pd.concat(parts.values()).groupby("reader")["policy"].nunique().max() > 1:
             gap = Undefined("a reader has one score, and some read both policies").estimate()
-    return sides, gap, []
+    flag = f"The test leaves out {' and '.join(unscored)}, who gave no score."
+    return sides, gap, [flag] * bool(unscored)
 
 
 def _score(plan: AnalysisPlan) -> str:

@@ -89,6 +89,13 @@ def find_faults(session: Session, study: Study, plan: AnalysisPlan) -> dict[str,
     return faults
 
 
+def misfits(session: Session, study: Study) -> dict[str, str]:
+    """By key, why the study as it stands could not carry out the plan that it has frozen."""
+    plan = latest_plan(session, study)
+    faults = find_faults(session, study, plan) if plan else {}
+    return {key: f"analysis_plan.{key} {why}" for key, why in faults.items()}
+
+
 def draft(
     session: Session, study: Study, plan: AnalysisPlan, reason: str | None = None
 ) -> FrozenPlan:

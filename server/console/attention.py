@@ -7,6 +7,7 @@ from datetime import timedelta
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from server.analysis_plan.service import misfits
 from server.core.columns import now
 from server.core.money import with_currency
 from server.grading.queue import count_waiting
@@ -16,6 +17,7 @@ from server.payments.rules import Facts
 from server.platforms.api import ListingState
 from server.protocol import protocol_of
 from server.quality.flags import count_flagged
+from server.readers.service import people_have_answered
 from server.reading.notes import unread_notes
 from server.recruitment.listings import find_listing
 from server.studies.models import BatchState, Study
@@ -94,4 +96,6 @@ def find_concerns(
         note("Readers have no address to return to when they finish", "/design#recruitment")
     if warning := language_warning(design):
         note(warning, "/design/strings")
+    if (faults := misfits(session, study)) and not people_have_answered(session, study):
+        note(f"Amend the analysis plan: {'; '.join(faults.values())}", "/analysis-plan")
     return concerns

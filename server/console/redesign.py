@@ -3,8 +3,10 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from server.analysis_plan.service import misfits
 from server.batches.service import is_being_written, queue_simulated_reading
 from server.batches.sources import check_models
+from server.core.errors import ConflictError
 from server.core.forms import Done
 from server.platforms.api import ListingState
 from server.protocol import protocol_of
@@ -23,11 +25,16 @@ def save_design(access: StudyAccess, session: Session, study: Study, design: Des
         check_models(design, access.database.settings.home)
     if not design.questionnaires.same_but_for_wording(study.design.questionnaires):
         forget_trial_replies(session, study)
+    known = misfits(session, study)
     changed = revise_design(session, study, design, pay_fixed=pay_is_fixed(session, study))
     if not changed:
         return Done(message="Nothing had changed.", page=access.page)
     if not study.frozen:
         protocol_of(design).align_drafts(session, study)
+    if new := [fault for key, fault in misfits(session, study).items() if key not in known]:
+        raise ConflictError(
+            f"With that change, {new[0]}. Amend the analysis plan first, under Preregister."
+        )
     for batch in study.batches:
         if "simulated_readers" in changed and not is_being_written(session, batch):
             queue_simulated_reading(session, batch)

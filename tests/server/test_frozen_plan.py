@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from analysis import protocols
 from analysis.errors import InputError
-from protocol_kit import advice, biographies, explanations, rate, study_of
+from protocol_kit import advice, as_lines, biographies, explanations, rate, study_of
 from server.analysis_plan.models import FrozenPlan
 from server.cli import app
 from server.core.columns import now
@@ -162,6 +162,29 @@ def test_changes_to_paragraphs_and_batches_and_withdrawals_are_listed(database, 
 
 
 @on_sqlite
+def test_corrections_and_top_ups_are_found_in_the_log(database, tmp_path):
+    """With the test above, this fails if a line of the log is reworded and no longer found."""
+    site = study_of(database, "reliance", advice(1), simulated_readers=[])
+    plan = {"measure": "over", "condition": "plain", "against_value": 0.5, "readers": 1}
+    site.post("/analysis-plan", analysis_plan=plan)
+    site.post("/advice/1/answer", answer="Oslo")
+    site.post("/paragraphs/1/withdraw", reason="cut off")
+    site.post("/paragraphs/1/restore")
+    site.post("/paragraphs/1/correct", paragraph="In Lisbon.", reason="a slip")
+    site.post("/batches/1/top-up", readers=2)
+    (tmp_path / "rows.jsonl").write_text(as_lines(advice(1)))
+    command("batch", "add", "pilot", "--paragraphs", tmp_path / "rows.jsonl", "--correct")
+    assert [c["text"] for c in json.loads(site.get("/analysis-plan.json"))["changes"]] == [
+        "Set the answer that paragraph 1 advises.",
+        "Withdrew paragraph 1.",
+        "Restored paragraph 1.",
+        "Corrected paragraph 1.",
+        "Topped batch 1 up by 2 an item.",
+        "Corrected 1 paragraph.",
+    ]
+
+
+@on_sqlite
 @pytest.mark.slow
 def test_it_can_be_frozen_after_a_rehearsal_but_not_after_a_person_answers(database):
     rehearsed = Site(database, paragraphs(2), open_it=False, simulated_readers=[])
@@ -263,6 +286,15 @@ def test_a_scales_score_can_be_tested_between_subjects_only(database):
     site.post("/design", assignment="between")
     site.post("/analysis-plan", analysis_plan=plan)
     assert "Welch’s t interval" in " ".join(site.get("/analysis-plan.txt").split())
+
+    for change in (
+        {"assignment": "within"},
+        {"questionnaires": {"after": [scale | {"name": "t"}]}},
+    ):
+        assert "analysis_plan.measure" in site.post("/design", 409, **change)["detail"]
+    assert site.get("/design")["assignment"] == "between"
+    site.change("discard")
+    assert "Amend the analysis plan: analysis_plan.condition" in str(site.get())
 
 
 @on_sqlite
