@@ -87,7 +87,7 @@ class Protocol(ProtocolRules, ABC):
         return
 
     def align_drafts(self, session: Session, study: Study) -> None:
-        """Bring any items that it adds itself into line with a changed design, or a discard."""
+        """Bring whatever it adds to a draft into line with a changed design, or a discard."""
         return
 
     # A reader's task

@@ -227,6 +227,19 @@ def test_advice_is_read_by_the_rules_then_the_simulated_reader_then_staff(databa
     assert cells(site, *columns) == [["Zanzibar", "staff", 1, 0]]
 
 
+@pytest.mark.parametrize("language", ["de", "en"], ids=["before the upload", "after it"])
+@on_sqlite
+def test_advice_is_graded_in_the_studys_language(database, language):
+    """In German, 1.500 is fifteen hundred. To English rules, "nicht Lisbon" names Lisbon."""
+    number, denial = advice(3)[::2]
+    number |= {"answers": ["1500"], "advice_answer": "1.500"}
+    denial |= {"advice_answer": "nicht Lisbon"}
+    site = reliance(database, [number, denial], open_it=False, language=language)
+    site.post("/design", language="de")
+    assert site.get("/advice")["rows"][0]["correct"]
+    assert "Answers waiting for a verdict: 1" in str(site.get())
+
+
 @pytest.mark.parametrize(
     ("columns", "expected"),
     [

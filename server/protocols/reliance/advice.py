@@ -11,7 +11,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationInfo, field_validator
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from analysis.matching import Match, normalize, same_answer
@@ -25,7 +25,7 @@ from server.core.translation import ENGLISH, Translation
 from server.grading.language import match_typed
 from server.grading.models import SideAnswer
 from server.grading.service import CHOSEN, GIVEN, add_side_answers, answer_key, side_correct
-from server.studies.models import Item
+from server.studies.models import KEPT, Batch, Item, Study
 
 
 class Origin(StrEnum):
@@ -94,6 +94,18 @@ def store_advice(session: Session, advice: Mapping[int, Advice]) -> None:
     add_side_answers(session, rows)
 
 
+def regrade(session: Session, study: Study, *among: ColumnElement[bool]) -> None:
+    """Advice is first graded as English, since a file is read before the language is chosen."""
+    if (translation := study.design.translation).english:
+        return
+    typed = select(Item, SideAnswer).join(SideAnswer).where(IS_ADVICE, SideAnswer.reason != CHOSEN)
+    typed = typed.where(Item.batch_id.in_(batch.id for batch in study.batches), KEPT, *among)
+    for item, side in session.execute(typed.where(SideAnswer.answer != "")).all():
+        due = _read_as(item, side.answer, Origin(side.origin), translation)
+        if (due.match.correct, due.match.doubtful) != (side.correct, side.doubtful):
+            _replace(session, item, due)
+
+
 def keep_readings(session: Session, answers: Mapping[Item, str]) -> None:
     """A simulated reader's answers replace the rules'."""
     by_rules = select(SideAnswer.item_id).where(IS_ADVICE, SideAnswer.origin == Origin.RULES)
@@ -104,10 +116,19 @@ def keep_readings(session: Session, answers: Mapping[Item, str]) -> None:
 
 
 def replace_advice(session: Session, item: Item, answer: str, origin: Origin) -> None:
+    translation = session.get_one(Batch, item.batch_id).study.design.translation
+    _replace(session, item, _read_as(item, answer, origin, translation))
+
+
+def _read_as(item: Item, answer: str, origin: Origin, translation: Translation) -> Advice:
     known = None if origin == Origin.STAFF else _stated(item.paragraph, item.provenance).correct
+    return _graded(as_source(item.question), answer, origin, known, translation)
+
+
+def _replace(session: Session, item: Item, advice: Advice) -> None:
     earlier = update(SideAnswer).where(IS_ADVICE, SideAnswer.item_id == item.id)
     session.execute(earlier.values(replaced=True))
-    store_advice(session, {item.id: _graded(as_source(item.question), answer, origin, known)})
+    store_advice(session, {item.id: advice})
 
 
 def option_named(answer: str, options: Sequence[str]) -> str | None:
@@ -133,7 +154,7 @@ def grade(
     question: str,
     accepted: Sequence[str],
     options: Sequence[str],
-    translation: Translation = ENGLISH,
+    translation: Translation,
 ) -> Match:
     if answer not in options:
         return match_typed(answer, accepted, question, translation)
@@ -148,12 +169,18 @@ def _stated(text: str, provenance: Mapping[str, object]) -> Stated:
     return stated if named or not provenance.get("corrected") else Stated.model_validate({})
 
 
-def _graded(asked: Question, answer: str, origin: Origin, known: bool | None) -> Advice:
+def _graded(
+    asked: Question,
+    answer: str,
+    origin: Origin,
+    known: bool | None,
+    translation: Translation = ENGLISH,
+) -> Advice:
     """`known` is the file's word on whether the advice is right."""
     if answer and asked.options:
         alike = [option for option in asked.options if same_answer(answer, option, asked.question)]
         answer = option_meant(answer, asked.options) or (alike[0] if len(alike) == 1 else "")
-    match = grade(answer, asked.question, asked.answers, asked.options)
+    match = grade(answer, asked.question, asked.answers, asked.options, translation)
     if known is None or (answer and match.correct == known):
         return Advice(answer, match if known is None else Match(known, False, GIVEN), origin)
     if origin == Origin.FILE:  # Readers who give this answer would be graded otherwise.

@@ -108,10 +108,12 @@ class Reliance(Protocol):
     def store(self, session: Session, study: Study, items: Mapping[int, Paragraph]) -> None:
         refuse_other_options(session, study, items.values())
         advice.store_advice(session, {id_: advice.advised(p).advice for id_, p in items.items()})
+        advice.regrade(session, study, Item.id >= min(items, default=0))
         if study.design.protocol_options["control"]:
             add_controls(session, study)
 
     def align_drafts(self, session: Session, study: Study) -> None:
+        advice.regrade(session, study)
         (add_controls if study.design.protocol_options["control"] else drop_controls)(
             session, study
         )
