@@ -22,6 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 
 from server.core.columns import is_one_of
+from server.grading.models import SideAnswer
 from server.grading.service import FIRST_GRADE, AutoGrade
 from server.readers.models import FROM_A_VISIT, Forecast, Reader, Visit, VisitState
 from server.reading.models import Habits
@@ -33,10 +34,14 @@ _NAMES = Habits.__table__.columns.keys()
 
 def _counted(fast_seconds: Any) -> Select[*tuple[Any, ...]]:
     count = func.count()
+    stages = select(func.coalesce(func.sum(SideAnswer.seconds), 0))
+    earlier = stages.where(SideAnswer.assignment_id == Forecast.assignment_id).scalar_subquery()
+    # The first test spares nearly every forecast the second.
+    fast = Forecast.seconds < fast_seconds, Forecast.seconds + earlier < fast_seconds
     columns = {
         "reader_id": Forecast.reader_id,
         "forecasts": count,
-        "fast": count.filter(Forecast.seconds < fast_seconds),
+        "fast": count.filter(*fast),
         "chances": func.count(func.coalesce(Forecast.confidence, -1).distinct()),
         "answers": func.count(Forecast.answer_key.distinct()),
         "pasted": count.filter(Forecast.pasted),

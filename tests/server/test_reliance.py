@@ -87,6 +87,17 @@ def test_the_first_answer_is_locked_before_the_page_has_the_advice(database):
             session.execute(text(statement))
 
 
+def test_no_flag_is_raised_by_copying_the_advice_or_by_a_quick_second_step(database):
+    site = reliance(database, advice(3), readers_per_item=2, quality={"fast_seconds": 100})
+    for name, seconds, final in (("ann", 300, "Lisbon"), ("bob", 0, "Oslo")):
+        reader = site.begin(name)
+        while reader.on_task:
+            wait(site, seconds)
+            reader.answer(1, "Porto").send(answer=final, confidence="80", pasted="1")
+    flags = [[flag["name"] for flag in site.person(name)["flags"]] for name in ("ann", "bob")]
+    assert flags == [[], ["speed", "pasted"]]
+
+
 def test_a_small_run_gives_the_figures_worked_by_hand(database):
     """The advice is Lisbon, which is right for fairs 0 and 2. Zanzibar is right for 1 and 3."""
     site = reliance(database, advice(4), control=True, readers_per_item=2)

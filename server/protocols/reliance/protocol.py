@@ -8,7 +8,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from analysis.analysis_plan.settings import AnalysisPlan
-from analysis.matching import Match
+from analysis.matching import Match, normalize
 from analysis.reliance.measures import MEASURES, NEED_A_FIRST_ANSWER, NEED_ADVICE
 from pipeline.paragraphs import Paragraph
 from server.core.fields import LONGEST_ANSWER, Section, decimal_comma, describe_problem
@@ -154,7 +154,12 @@ class Reliance(Protocol):
         return Response(answer, chance)
 
     def judge(self, session: Session, task: Task, response: Response) -> tuple[Response, Match]:
-        if first := _first_answer(session, task):  # Flags look at the task as a whole.
+        first = _first_answer(session, task)
+        if response.pasted and (first or not task.design.protocol_options["first_answer"]):
+            # Copying the advice is relying on it, and no sign of having looked it up.
+            on_the_page = normalize(f"{task.paragraph} {first.answer if first else ''}")
+            response = replace(response, pasted=normalize(response.answer) not in on_the_page)
+        if first:  # Flags look at the task as a whole.
             away = response.seconds_away + first.seconds_away
             response = replace(response, pasted=response.pasted or first.pasted, seconds_away=away)
         asked = task.question, task.answers, task.options
