@@ -25,4 +25,6 @@ def test_a_preset_makes_a_study_of_its_protocol(database, preset, protocol, plat
     made = site.api.post("/api/studies", json=new).json()
     assert site.sign_in().get(made["page"]).response.status_code == 200
     with database.read() as session:
-        assert session.get(Study, made["id"]).design.protocol == protocol
+        design = session.get(Study, made["id"]).design
+    assert design.protocol == protocol
+    assert design.debrief or protocol != "reliance"

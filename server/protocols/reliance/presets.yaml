@@ -1,13 +1,14 @@
 reliance:
   title: Reliance on advice (Zhang 2023)
   description: >-
-    Readers answer 20 questions, first alone and then with a policy's paragraph as advice. The
-    report shows who follows wrong advice, and who ignores right advice. Pays about 13 USD an hour,
-    and a bonus for good answers.
+    Readers answer 20 questions, first alone and then with a policy's paragraph as advice, and get a
+    debrief. The report shows who follows wrong advice, and who ignores right advice. Pays about 13
+    USD an hour, and a bonus for good answers.
   design:
     readers_per_item: 5
     quality: {practice: true, attention_checks: 2}
     pay: {base: "1.25", per_task: "0.20", scoring_bonus: "1.00"}
+    debrief: true
 
 hedged-advice:
   title: Hedged advice, between subjects (Kim et al. 2024)
