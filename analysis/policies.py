@@ -92,6 +92,15 @@ def break_down(
     return Breakdown(policies, pairs)
 
 
+def pairs_of(names: Sequence[str], baseline: str | None) -> list[tuple[str, str]]:
+    """Each pair of policies, or the baseline and each other one."""
+    if baseline is None:
+        if len(names) <= MAX_POLICIES_PAIRED:
+            return list(combinations(names, 2))
+        baseline = names[0]
+    return [(baseline, name) for name in names if baseline in names and name != baseline]
+
+
 def differences(
     key: str,
     results: Mapping[str, Mapping[str, Any]],
@@ -99,15 +108,8 @@ def differences(
     options: Options,
     subtract: Callable[[Any, Any, int], Estimate] = difference,
 ) -> list[Difference]:
-    """Each pair of policies, or each against the baseline. `results` go by policy and metric."""
-    baseline = options.baseline
-    if baseline is None and len(results) > MAX_POLICIES_PAIRED:
-        baseline = next(iter(results))
-    if baseline is None:
-        pairs = list(combinations(results, 2))
-    else:
-        pairs = [(baseline, name) for name in results if baseline in results.keys() - {name}]
-    found = []
+    """`results` go by policy and metric."""
+    pairs, found = pairs_of(list(results), options.baseline), []
     for against, policy in pairs:
         one, other, theirs = forecasts[policy], forecasts[against], results[against]
         readers = int(np.count_nonzero(np.intersect1d(one.reader, other.reader)))  # 0 is a model.

@@ -8,7 +8,6 @@ import logging
 import math
 import re
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from scipy.special import fdtri, stdtrit
 from analysis.cells import Column
 from analysis.errors import InputError
 from analysis.options import Options
-from analysis.policies import MAX_POLICIES_PAIRED, PEOPLE
+from analysis.policies import PEOPLE, pairs_of
 from analysis.stats.clusters import Floats
 from analysis.stats.estimates import ALPHA, Estimate
 
@@ -123,11 +122,7 @@ def scale_mean(scores: Floats) -> ScaleMean:
 
 
 def _differences(arms: dict[str, Floats], baseline: str | None) -> list[ScaleDifference]:
-    if baseline is None and len(arms) > MAX_POLICIES_PAIRED:
-        baseline = next(iter(arms))
-    pairs = list(combinations(arms, 2))
-    if baseline is not None:
-        pairs = [(baseline, name) for name in arms if baseline in arms.keys() - {name}]
+    pairs = pairs_of(list(arms), baseline)
     return [
         ScaleDifference(policy, against, len(pairs), welch(arms[policy], arms[against], len(pairs)))
         for against, policy in pairs
