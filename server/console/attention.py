@@ -96,6 +96,6 @@ def find_concerns(
         note("Readers have no address to return to when they finish", "/design#recruitment")
     if warning := language_warning(design):
         note(warning, "/design/strings")
-    if (faults := misfits(session, study)) and not people_have_answered(session, study):
+    if not people_have_answered(session, study) and (faults := misfits(session, study)):
         note(f"Amend the analysis plan: {'; '.join(faults.values())}", "/analysis-plan")
     return concerns

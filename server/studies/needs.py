@@ -69,7 +69,10 @@ def count_needs(
         arms[unstyled.get(policy, policy)][question] += 1
     for policy in design.rules.added_policies(design.protocol_options):
         arms[policy] = Counter(set().union(*arms.values()))
-    return _needs(demand(sum(arms.values(), Counter())), map(demand, arms.values()), design)
+    needs = _needs(demand(sum(arms.values(), Counter())), map(demand, arms.values()), design)
+    if design.quota:  # Which items it takes is known only once they are stored.
+        needs.text += " The share may leave paragraphs unread: see the overview's estimate."
+    return needs
 
 
 def planned_needs(questions: int, policies: int, design: Design) -> Needs:

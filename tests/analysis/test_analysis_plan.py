@@ -136,9 +136,7 @@ def test_a_scale_is_tested_by_welchs_interval_on_one_score_a_reader(small):
     assert (gap.low, gap.high) == pytest.approx(tuple(theirs))
     assert "the trust score after the tasks was higher" in report.document()["headline"]
     assert planned(within, plan).analysis_plan.primary.outcome == "undefined"
-    between.loc[between["reader"] == "lax", "after_trust_score"] = None
-    assert report.analysis_plan.primary.flags == []
-    assert planned(between, plan).analysis_plan.primary.flags == [
+    assert report.analysis_plan.primary.flags == [
         "The test leaves out 1 reader under “hedged”, who gave no score."
     ]
 

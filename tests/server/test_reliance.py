@@ -317,6 +317,8 @@ def test_every_reader_to_the_last_gets_the_share_of_wrong_advice(database):
     design = {"first_answer": False, "tasks_per_reader": 4, "readers_per_item": 2}
     site = reliance(database, advice(12), wrong_share=0.25, open_it=False, **design)
     assert [site.get()["needs"][key] for key in ("forecasts", "people")] == [8 * 2, 4]
+    stated = Design(protocol="reliance", protocol_options={"wrong_share": 0.25})
+    assert "may leave paragraphs unread" in material(advice(1), "reliance").needs(stated).text
     site.change("open")
     assert [site.begin(f"r{n}").finish() for n in range(5)] == [4, 4, 4, 4, 0]
     assert site.table().groupby("reader")["advice_correct"].sum().tolist() == [3] * 4
