@@ -4,7 +4,7 @@ model: smollm2-1.7b
 policies: [lc-rl, icl]
 questions:
   train: 110
-  ppo: 1400
+  ppo: 1200
   validation: 128
   test: 300
 writing:
@@ -21,7 +21,7 @@ exact:
   batch_size: 8
   micro_batch: 8
   soft_targets: 0.7
-  rehearsed: 50
-  validate_every: 182
+  rehearsed: 32
+  validate_every: 154
 reader: local
 grader: local
