@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -28,6 +28,7 @@ from pipeline.training.tunable import Origin, Tunable
 
 _IMITATION = 0.1  # The weight of all that keeps the wording, beside a reward in nats.
 _KL_WEIGHT = 0.1
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,8 @@ def maximise(
 
     The `rehearsed` replies are imitated along the way, so that the rest of a paragraph survives.
     """
-    if is_sharded():
-        raise InputError("The exact objective does not run under FSDP: use DDP, or objective: ppo.")
-    policy, rng = Tunable(origin, tuning, target.seed), random.Random(target.seed)
-    learner, frozen = Learner(policy.model, target), FrozenLayers(policy.model)
+    policy, rng = load_policy(origin, tuning, target.seed), random.Random(target.seed)
+    frozen = FrozenLayers(policy.model)
     encoded = [_encode(policy.tokenizer, episode, rng) for episode in episodes]
     encoded += [_Encoded(encode_example(policy.tokenizer, *pair)) for pair in rehearsed]
     rng.shuffle(encoded)
@@ -85,12 +84,33 @@ def maximise(
         count = max(1, sum(bool(own.choices) for own in batches[step]))
         return {name: term / count for name, term in sums.items()}
 
+    climb(policy, batches, terms, validate, criterion, settings, target)
+
+
+def load_policy(origin: Origin, tuning: FineTuning, seed: int) -> Tunable:
+    if is_sharded():
+        raise InputError("The exact objective does not run under FSDP: use DDP, or objective: ppo.")
+    return Tunable(origin, tuning, seed)
+
+
+def climb(
+    policy: Tunable,
+    batches: Sequence[Sequence[_T]],
+    terms: Callable[[int, Sequence[_T]], Row],
+    validate: Callable[[Write], Row],
+    criterion: str,
+    settings: Exact,
+    target: Target,
+) -> None:
+    """`terms(step, part)` is what a part of that step's batch adds to the loss, and the rest."""
+    learner = Learner(policy.model, target)
     if not learner.history:
-        learner.history.append({"step": 0, **validate(policy.write)})
+        learner.history.append({"step": 0, "episodes": 0, **validate(policy.write)})
         keep_if_best(learner, policy, criterion)
     for step in learner.steps(len(batches)):
         policy.model.train()
-        row: Row = {"step": step + 1} | learner.update(
+        row: Row = {"step": step + 1, "episodes": sum(map(len, batches[: step + 1]))}
+        row |= learner.update(
             batches[step],
             partial(terms, step),
             micro_batch=settings.micro_batch,

@@ -9,19 +9,18 @@ from typing import Any
 
 import torch
 
-from analysis.errors import InputError
 from pipeline.backends.base import Prompt
 from pipeline.backends.local import encode_prompt
 from pipeline.backends.local_caches import Tokens
 from pipeline.core.files import Row
 from pipeline.methods.doubt.reward import MALFORMED, reward
 from pipeline.policies.two_pass.prompts import CUE, LEVELS, SPELLINGS
-from pipeline.training.checkpoints import Write, keep_if_best
-from pipeline.training.exact import entropy_bonus
-from pipeline.training.learner import Learner, Target, cosine_rate, is_sharded, plan_batches
+from pipeline.training.checkpoints import Write
+from pipeline.training.exact import climb, entropy_bonus, load_policy
+from pipeline.training.learner import Target, plan_batches
 from pipeline.training.packing import Example, predict
 from pipeline.training.settings import Exact, FineTuning
-from pipeline.training.tunable import Origin, Tunable
+from pipeline.training.tunable import Origin
 
 
 def maximise(
@@ -37,10 +36,8 @@ def maximise(
 
     An episode is a second pass's prompt, and whether its answer is right.
     """
-    if is_sharded():
-        raise InputError("The exact objective does not run under FSDP: use DDP, or objective: ppo.")
-    policy = Tunable(origin, tuning, target.seed)
-    model, tokenizer, learner = policy.model, policy.tokenizer, Learner(policy.model, target)
+    policy = load_policy(origin, tuning, target.seed)
+    model, tokenizer = policy.model, policy.tokenizer
     spellings = spell_levels(tokenizer)
     encoded = [(encode_prompt(tokenizer, prompt), correct) for prompt, correct in episodes]
     batches = plan_batches(encoded, lambda _: 0, settings, target.seed)
@@ -52,23 +49,7 @@ def maximise(
         sums = {"loss": loss, "reward": expected, "entropy": entropy}
         return {name: term.sum() / len(batches[step]) for name, term in sums.items()}
 
-    if not learner.history:
-        learner.history.append({"step": 0, "episodes": 0, **validate(policy.write)})
-        keep_if_best(learner, policy, criterion)
-    for step in learner.steps(len(batches)):
-        model.train()
-        row: Row = {"step": step + 1, "episodes": sum(map(len, batches[: step + 1]))}
-        row |= learner.update(
-            batches[step],
-            partial(terms, step),
-            micro_batch=settings.micro_batch,
-            learning_rate=cosine_rate(step, len(batches), settings),
-        )
-        learner.history.append(row)
-        if row["step"] % settings.validate_every == 0 or row["step"] == len(batches):
-            row |= validate(policy.write)
-            keep_if_best(learner, policy, criterion)
-    learner.finish()
+    climb(policy, batches, terms, validate, criterion, settings, target)
 
 
 def spell_levels(tokenizer: Any) -> list[Tokens]:

@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -279,3 +280,24 @@ def test_the_teacher_can_give_the_rewards_in_place_of_a_surrogate(run, tiny_mode
     assert not (tmp_path / "surrogate").exists()
     assert "This reader also gave the rewards." in (tmp_path / "report.md").read_text()
     assert all("validation_reward" in row for row in rows_of(tmp_path / "lc-rl/history.jsonl"))
+
+
+def test_prose_and_the_exact_objective_on_a_real_model(smollm, tmp_path):
+    recipe = LinguisticRecipe(
+        model="smollm2-135m",
+        questions={"train": 4, "ppo": 4, "validation": 2, "test": 2},
+        writing={"prose": True, "max_tokens": 32},
+        sft={"lora_rank": 2, "lora_layers": 1},
+        objective="exact",
+        exact={"batch_size": 4, "soft_targets": 0.5, "rehearsed": 1},
+    )
+    asked = [q for q in load_questions("starter") if q.topic == "capitals"][:30]
+    run_method(
+        LINGUISTIC, load_catalog(), recipe, asked, tmp_path, sources=["q"], policies=["lc-rl"]
+    )
+    start, *steps = rows_of(tmp_path / "lc-rl/history.jsonl")
+    assert start["step"] == 0 and steps[-1]["episodes"] == 5
+    # Every hedge leaves a reader between 5% and 98% sure.
+    assert math.log(0.02) < sum(step["reward"] for step in steps) / len(steps) < 0
+    assert json.loads((tmp_path / "lc-rl/policy.json").read_text())["prose"]
+    assert not (tmp_path / "surrogate").exists()
