@@ -67,7 +67,7 @@ class _Agent(torch.nn.Module):
         super().__init__()
         self.policy = Tunable(origin, tuning, seed)
         self.model = self.policy.model
-        width = self.model.get_output_embeddings().weight.shape[1]
+        width = self.model.get_input_embeddings().embedding_dim
         self.critic = torch.nn.Linear(width, 1, device=self.model.device)
         for parameter in self.critic.parameters():
             torch.nn.init.zeros_(parameter)

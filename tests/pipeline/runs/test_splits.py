@@ -66,5 +66,5 @@ def test_too_few_questions_are_shared_in_proportion():
     limits = {"train": 601, "reward": 101, "ppo": 201, "validation": 101}
     parts = parts_of(questions_in(*["train"] * 14, "test"), **limits)
     assert [len(part) for part in parts.values()] == [7, 2, 3, 2, 1]
-    with pytest.raises(InputError, match=r"q\.csv: PPO needs 4 different questions .* there are 3"):
+    with pytest.raises(InputError, match=r"q\.csv: reinforcement needs 4 different .* are 3"):
         parts_of(questions_in(*["train"] * 3, "test"), **limits)
