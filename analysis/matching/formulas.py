@@ -85,7 +85,7 @@ def compare_formulas(answer: str, alias: str, question: str) -> Match | None:
 def _compare(given: Formula, wanted: Formula) -> Match:
     if ("=" in given.tokens) != ("=" in wanted.tokens):  # "x = 5" and "5"
         given, wanted = _right_side(given), _right_side(wanted)
-    if _close(given.value, wanted.value):
+    if given.tokens == wanted.tokens or _close(given.value, wanted.value):  # It may have no value.
         # The form may be what was asked for: factorised, or in lowest terms.
         rearranged = bool(set(given.tokens).symmetric_difference(wanted.tokens) - set("()*+"))
         is_number = given.is_number or wanted.is_number

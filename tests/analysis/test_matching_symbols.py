@@ -3,7 +3,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from analysis.matching import match_answer, normalize
@@ -289,6 +289,7 @@ FORMULAS = st.lists(st.sampled_from([*PIECES.split(), " "]), max_size=10).map(""
 
 @settings(max_examples=100, deadline=None)
 @given(FORMULAS, FORMULAS)
+@example("∞²2", "")
 def test_any_string_of_symbols_gets_a_verdict_and_matches_itself(answer, accepted):
     assert match_answer(answer, [accepted]).rule
     itself = match_answer(answer, [answer])
