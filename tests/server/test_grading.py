@@ -8,11 +8,11 @@ from analysis.matching import match_answer
 from pipeline.paragraphs import Paragraph
 from pipeline.questions.question import Question
 from protocol_kit import explanations, material, study_of
+from server.grading import language
 from server.grading.models import Grade
 from server.grading.steps import queue_due_grading
 from server.jobs.models import Job
 from server.protocols import own_confidence
-from server.protocols.answer import protocol as answer_protocol
 from server.studies.design import Design
 from server.studies.models import parse_design
 from study_kit import Site, on_sqlite, paragraphs
@@ -145,7 +145,7 @@ def test_nothing_is_graded_under_the_write_lock(database, home, monkeypatch):
         graded.append(case[0])
         return match_answer(*case)
 
-    for module in (answer_protocol, own_confidence):
+    for module in (language, own_confidence):
         monkeypatch.setattr(module, "match_answer", while_another_writes)
     row = paragraphs(1, 1)[0].to_row() | {"model_answer": "Porto", "model_confidence": 0.5}
     Site(database, material([row], "answer")).begin("ann").answer(1, "Lisbon")

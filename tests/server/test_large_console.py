@@ -88,7 +88,7 @@ def test_a_forecast_sent_after_the_finish_is_counted_too(database):
     site.begin("bob").finish()
     reader.get(f"{site.path}/next")
     assert site.count(Habits) == 2
-    reader.send(late, answer="Lisbon", confidence="70", pasted="1")
+    reader.send(late, answer="Quito", confidence="70", pasted="1")
     assert flags(site, "ann") == ["Pasted text that is not in the paragraph on 1 of 2 tasks"]
 
 

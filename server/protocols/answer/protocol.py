@@ -62,7 +62,9 @@ class Answer(Protocol):
         text = normalize(" ".join([task.paragraph, *task.options]))
         # A right answer also counts as there if the paragraph has it under another name.
         names = [response.answer, *(task.answers if match.correct else ())]
-        return replace(response, in_paragraph=any(normalize(name) in text for name in names)), match
+        in_paragraph = any(normalize(name) in text for name in names)
+        pasted = response.pasted and normalize(response.answer) not in text
+        return replace(response, in_paragraph=in_paragraph, pasted=pasted), match
 
     def has_follow_up(self, design: Design, shown: Shown, response: Response) -> bool:
         return design.self_grading and response.confidence is not None
