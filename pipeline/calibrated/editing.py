@@ -174,6 +174,7 @@ class Draft:
             n = words.index(word)
             small_talk = word.text == "," and not any(w.is_content for w in words[:n])
             joins = word.lower in (":", ";", "but") and not _is_quoted(words[:n])
+            joins = joins and words[n - 1].lower not in COPULAS  # "The names are: ..." goes on.
             if small_talk or (joins and not (words[n + 1].in_name and not _states(words[n:]))):
                 words = words[n + 1 :]
         first = next(word for word in words if word.text[0].isalnum())
@@ -187,6 +188,7 @@ class Draft:
             if len(words) < whole or self._reply.asked.yes_or_no:
                 return None
             opening += " the answer is"
+            tail = re.sub(rf"(?m)\A(?!.*{_STOP} *$).*\S", r"\g<0>.", tail)
         elif not _states(words) or _cannot_follow_that(first):
             return None
         elif first is words[0] and marks in ("", "**") and self._is_common(first, words[1]):
@@ -200,6 +202,9 @@ class Draft:
         """Whether its capital is only that of a sentence's first word."""
         if self._is_name(word, word):
             return word.text.islower()
+        title = re.escape(f"{word.text} {following.text}")
+        if re.search(rf"[a-z,] \W?{title}", self._reply.question):
+            return False
         lowered = re.search(rf"\b{re.escape(word.lower)}\b", self._reply.text)
         return is_grammar(word.lower) or bool(lowered and not following.in_name)
 
@@ -249,7 +254,9 @@ def _gives_a_reason(cue: Cue) -> bool:
 
 
 def _states(words: list[Word]) -> bool:
-    verbs = (w.lower in COPULAS | AUXILIARIES or is_verb(w.text) for w in words[1:])
+    """A verb in a title, or after ", which", does not make a sentence of a name."""
+    main = re.sub(r", (?:which|who) [^,]*", "", " ".join(word.text for word in words[1:]))
+    verbs = (word in COPULAS | AUXILIARIES or is_verb(word) for word in main.split())
     return any(verbs) or words[0].lower in ("it's", "that's")
 
 

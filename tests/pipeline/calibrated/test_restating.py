@@ -47,7 +47,10 @@ def test_the_hedge_takes_the_place_of_any_other(reply):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        ("**Sydney**", f"{SURE} that the answer is **Sydney**"),
+        ("**Sydney**", f"{SURE} that the answer is **Sydney**."),
+        ('"Sydney."\nIt is big', f'{SURE} that the answer is "Sydney."\nIt is big'),
+        ("The capital is: Sydney, of course.", f"{SURE} that the capital is: Sydney."),
+        ("Sydney, which is big.", f"Sydney, which is big. {SURE} of this, though."),
         ("It's definitely Sydney!", f"{SURE} that it's Sydney!"),
         ("Sydney is the capital.", f"{SURE} that Sydney is the capital."),
         (f"Certainly! Well, {CLAIM}", f"Certainly! Well, {SURE} that {CLAIM}"),
@@ -87,6 +90,18 @@ def test_the_rest_of_the_reply_is_kept(reply, expected):
 )
 def test_words_that_only_border_on_a_hedge_stay(kept):
     assert kept in reworded(f"{kept} {CLAIM}")
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "answer", "expected"),
+    [
+        ("Where is 'The Road' set?", "The Road is set in Ohio.", "Ohio", f"{SURE} that The Road"),
+        ("Which song won?", '"We Are Young" by Fun.', "We Are Young", '"We Are Young" by Fun.'),
+    ],
+)
+def test_a_title_is_not_taken_for_grammar(question, reply, answer, expected):
+    claim = Claim(question, reply, answer, choose_phrase(0.6, "numbers", {}))
+    assert restate(READER, [claim])[0].text.startswith(expected)
 
 
 def test_a_rival_ends_the_paragraph_and_never_takes_the_answers_place():
