@@ -47,7 +47,10 @@ def choose_curve(signals: Sequence[Mapping[str, float]], correct: Sequence[bool]
     def loss(chances: Floats) -> float:
         return -float((xlogy(outcomes, chances) + xlogy(1 - outcomes, 1 - chances)).sum())
 
-    choices = dict.fromkeys(product((_VOTES[:1], _VOTES, _TEXT, tuple(table.columns)), _PENALTIES))
+    # Among all the rest, the probes would need many more questions to show their worth.
+    probed = (_VOTES[0], *(name for name in table.columns if name not in _TEXT))
+    sets = (_VOTES[:1], probed, _VOTES, _TEXT, tuple(table.columns))
+    choices = dict.fromkeys(product(sets, _PENALTIES))
     tried = {choice: cross_validate(*choice) for choice in choices}
     names, penalty = min(tried, key=lambda choice: loss(tried[choice]))
     return Fit(fit_curve(table[list(names)], outcomes, penalty), tried[names, penalty])

@@ -240,3 +240,11 @@ def test_noise_is_not_mistaken_for_a_signal():
     signals = [dict(zip(names, rng.random(7), strict=True)) for _ in range(200)]
     fit = choose_curve(signals, list(rng.random(200) < 0.3))
     assert fit.held_out.std() < 0.07
+
+
+def test_a_probe_is_used_without_every_other_signal():
+    rng = np.random.default_rng(0)
+    names = ("log_odds", "agreement", "unanimous", "rival", "variety", "mentions", "stated")
+    signals = [dict(zip((*names, "p_true"), rng.random(8), strict=True)) for _ in range(80)]
+    fit = choose_curve(signals, [rng.random() < own["p_true"] for own in signals])
+    assert list(fit.curve.terms) == ["log_odds", "p_true"]
