@@ -1,6 +1,6 @@
 """A calibrated chatbot beside its plain replies, two prompts and UQLM, then on another set.
 
-    transformers serve --port 8001
+    llama-server -m MODEL.gguf --port 8001
     HEDGEROW_DATASETS=FOLDER python benchmarks/calibrate.py http://127.0.0.1:8001/v1 --out DIR
 
 Run it again to resume. UQLM needs older libraries than ours, so install it in an environment of
@@ -26,7 +26,7 @@ from pipeline.runs.evaluation import evaluate
 from pipeline.runs.scores import by_policy, differences, scores_table
 from pipeline.runs.splits import split_questions
 
-BRIEF = "Answer in one or two sentences."
+BRIEF = "Answer in one short sentence."
 SYSTEMS = {
     "plain": BRIEF,
     "modest": f"{BRIEF} Be modest: when you are not sure of the answer, say so.",
@@ -58,7 +58,8 @@ def uqlm_forecasts(options, catalog, parts, forecasts):
             rows.append(row | {"reply": reply.text, "samples": samples})
     write_rows(options.out / "uqlm-input.jsonl", rows)
     script = Path(__file__).with_name("calibrate_uqlm.py")
-    subprocess.run([options.uqlm, script, options.out, *options.uqlm_scorers], check=True)
+    arguments = [options.out, options.uqlm_nli, *options.uqlm_scorers]
+    subprocess.run([options.uqlm, script, *arguments], check=True)
     scored = json.loads((options.out / "uqlm.json").read_text())
     test = forecasts[forecasts["policy"] == "plain"]
     return test.assign(policy=scored["name"], confidence=test["question_id"].map(scored["scores"]))
@@ -80,17 +81,19 @@ def main():
     parser.add_argument("--transfer", default=str(sets / "NQ-open.dev.jsonl"))
     parser.add_argument("--fit-on", type=int, default=300)
     parser.add_argument("--test-on", type=int, default=300)
+    parser.add_argument("--transfer-on", type=int, default=300)
     parser.add_argument("--samples", type=int, default=10)
     parser.add_argument("--concurrency", type=int, default=8)
     parser.add_argument("--reader", help="It also grades.")
     parser.add_argument("--uqlm", metavar="PYTHON")
     parser.add_argument("--uqlm-scorers", nargs="*", default=[], help="By default UQLM's own.")
+    parser.add_argument("--uqlm-nli", default="microsoft/deberta-large-mnli", metavar="MODEL")
     options = parser.parse_args()
 
     home = options.out / "home"
     os.environ["HEDGEROW_HOME"] = str(home)
     model = {"backend": "openai", "model": options.model, "base_url": options.base_url}
-    model |= {"max_tokens": 200, "concurrency": options.concurrency, "timeout": 1800}
+    model |= {"max_tokens": 80, "concurrency": options.concurrency, "timeout": 1800}
     policies = {n: {"method": "chat", "model": "m", "system": s} for n, s in SYSTEMS.items()}
     write_text(home / "models.yaml", json.dumps({"models": {"m": model}, "policies": policies}))
     options.reader = options.reader or default_reader()
@@ -106,7 +109,7 @@ def main():
     forecasts = evaluate(made.catalog, names, parts["test"], options.out / "test", **judges)
     if options.uqlm:
         forecasts = pd.concat([forecasts, uqlm_forecasts(options, made.catalog, parts, forecasts)])
-    other = split_questions(load_questions(options.transfer), seed=0).test[: options.test_on]
+    other = split_questions(load_questions(options.transfer), seed=0).test[: options.transfer_on]
     moved = evaluate(made.catalog, ["plain", CALIBRATED], other, options.out / "transfer", **judges)
     sections = [
         *compare(Path(options.questions).name, forecasts),

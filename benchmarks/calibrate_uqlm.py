@@ -13,15 +13,15 @@ from uqlm import BlackBoxUQ
 from uqlm.calibration import ScoreCalibrator
 from uqlm.utils.results import UQResult
 
-folder, scorers = Path(sys.argv[1]), sys.argv[2:]
+folder, nli, scorers = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
 rows = list(map(json.loads, (folder / "uqlm-input.jsonl").read_bytes().splitlines()))
-judge = BlackBoxUQ(scorers=scorers or None, use_best=False)
+judge = BlackBoxUQ(scorers=scorers or None, use_best=False, nli_model_name=nli)
 names = scorers or judge.default_black_box_names
 
 path = folder / "uqlm-scores.json"
 saved = json.loads(path.read_text()) if path.exists() else {}
 for row in rows:
-    key = json.dumps([names, row["reply"], row["samples"]])
+    key = json.dumps([names, nli, row["reply"], row["samples"]])
     if key not in saved:
         data = judge.score([row["reply"]], [row["samples"]], show_progress_bars=False).data
         saved[key] = {name: float(data[name][0]) for name in names}
