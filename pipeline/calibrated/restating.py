@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from analysis.english.hedges import Role
+from analysis.english.words import PREPOSITIONS
 from analysis.matching import match_answer
 from pipeline.calibrated.editing import Draft, mid_sentence
 from pipeline.calibrated.phrases import Phrase
@@ -67,6 +68,8 @@ def _rival_sentences(claim: Claim) -> list[str]:
     if not rival or probability > _NO_RIVAL_ABOVE or rival.lower() in claim.reply.lower():
         return [""]
     rival = rival.removesuffix(".")
+    if rival.split()[0] in PREPOSITIONS:  # "I also considered on the moon" is no sentence.
+        rival = f'"{rival}"'
     possible = [f"Another possible answer is {rival}."] * (probability >= _A_POSSIBILITY)
     return [*possible, f"I also considered {rival} as the answer."]
 

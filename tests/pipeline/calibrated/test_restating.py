@@ -110,6 +110,7 @@ def test_a_rival_ends_the_paragraph_and_never_takes_the_answers_place():
     assert "bridge. I also considered Perth as the answer.\n\nAsk" in reworded(
         reply, 0.2, rival="Perth"
     )
+    assert 'considered "in the west" as' in reworded(reply, 0.2, rival="in the west")
     assert "Perth" not in reworded(reply, 0.95, rival="Perth")
     assert reworded("The capital is Sydney, not Perth.", rival="Perth").count("Perth") == 1
 
