@@ -1,10 +1,11 @@
 """A transformers model that runs in this process."""
 
+import math
 import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from pipeline.backends.local_weights import (
     serving_dtype,
     weights_hash,
 )
+from pipeline.backends.notes import CLAIM_END, Noted, first_claim, note
 from pipeline.backends.readouts import Readout, spells
 from pipeline.backends.replies import find_stop, make_reply, without_reasoning
 
@@ -141,6 +143,8 @@ def draw(
     """Each prompt's samples."""
     if not prompts:
         return []
+    if isinstance(decoding, Noted):
+        return _draw_noted(model, tokenizer, prompts, Decoding(**asdict(decoding)), batch_size)
     encoded = [encode_prompt(tokenizer, prompt) for prompt in prompts]
     if fault := _too_long(model, max(map(len, encoded)) + decoding.max_tokens):
         raise BackendError(f"The model cannot write: {fault}")
@@ -155,6 +159,32 @@ def draw(
         [(sample.tokens, texts.reply(sample, prompt.opening)) for sample in group]
         for prompt, group in zip(prompts, samples, strict=True)
     ]
+
+
+def claim_in(tokenizer: Any, prompt: Prompt, drawn: Drawn) -> tuple[str, list[tuple[int, float]]]:
+    """What follows the opening as far as the answer's end, and its tokens with their surprisal."""
+    tokens, reply = drawn
+    pieces = [tokenizer.decode([token], clean_up_tokenization_spaces=False) for token in tokens]
+    claim, within = first_claim(reply.text.removeprefix(prompt.opening), pieces)
+    return claim, list(zip(tokens, reply.surprisal, strict=True))[:within]
+
+
+def _draw_noted(
+    model: Any, tokenizer: Any, prompts: Sequence[Prompt], decoding: Decoding, batch_size: int
+) -> list[list[Drawn]]:
+    """The tokens are those after the note."""
+    answers = draw(model, tokenizer, prompts, replace(decoding, enough=CLAIM_END), batch_size)
+    led, notes = [], []
+    for prompt, group in zip(prompts, answers, strict=True):
+        for claim, drawn in (claim_in(tokenizer, prompt, sample) for sample in group):
+            notes.append(note(math.exp(-sum(nats for _, nats in drawn))) if claim else "")
+            led.append(replace(prompt, opening=prompt.opening + claim + notes[-1]))
+    rests = draw(model, tokenizer, led, replace(decoding, samples=1), batch_size)
+    shown = [
+        (tokens, replace(reply, text=reply.text.replace(own, "", 1)))
+        for own, [(tokens, reply)] in zip(notes, rests, strict=True)
+    ]
+    return [shown[at : at + decoding.samples] for at in range(0, len(shown), decoding.samples)]
 
 
 class _Texts:

@@ -87,6 +87,7 @@ class TrainedPolicy(Config):
     adapter: bool = True
     opening: bool
     prose: bool = False
+    noted: bool = False
     temperature: float
     max_tokens: int
     inputs_sha256: str
@@ -116,6 +117,14 @@ _POLICIES = {
     str(method): PolicySpec(method=method, model="smollm2-135m", description=description)
     for method, description in DESCRIPTIONS.items()
 }
+_POLICIES["trivia-icl"] = PolicySpec(
+    method="icl",
+    model="smollm2-1.7b",
+    description="Writes as trivia-lc-rl does, and states its answers flatly",
+    prose=True,
+    max_tokens=100,
+)
+_SHIPPED = Path(__file__).parents[1] / "data" / "policies"
 
 
 class Catalog:
@@ -192,7 +201,7 @@ class Catalog:
             else LocalModel(model=str(folder.resolve()))
         )
         settings = trained.model_dump(
-            include={"description", "opening", "prose", "temperature", "max_tokens"}
+            include={"description", "opening", "prose", "noted", "temperature", "max_tokens"}
         ) | {"method": "trained", "model": model_name}
         if trained.rates is None:
             self.policies[name] = PolicySpec(**settings)
@@ -241,7 +250,7 @@ def load_catalog(home: Path | None = None) -> Catalog:
     """Built-in names, then trained policies, then `models.yaml`; later names replace earlier."""
     home = home or Path(os.environ.get("HEDGEROW_HOME") or "hedgerow-data")
     catalog = Catalog(home, _MODELS, _POLICIES)
-    for file in sorted(home.glob("policies/[!.]*/policy.json")):
+    for file in (*_SHIPPED.glob("*/policy.json"), *sorted(home.glob("policies/[!.]*/policy.json"))):
         catalog.include_trained(file.parent.name, file.parent)
     for file in sorted(home.glob(f"policies/[!.]*/{CALIBRATOR}")):
         catalog.include_calibrated(file.parent.name, file.parent)

@@ -35,6 +35,7 @@ class PolicySpec(Config):
     max_tokens: int = Field(120, ge=1)
     opening: bool = True
     prose: bool = False
+    noted: bool = False
     samples: int = Field(8, ge=2, le=100)
     sample_temperature: float = Field(0.7, gt=0, le=2)
     summariser: str = OFFLINE
@@ -54,6 +55,8 @@ class PolicySpec(Config):
             raise ValueError(f"`system` and `user` need `method: chat`; {self.method} has its own")
         if self.prose and self.method not in ("icl", "trained"):
             raise ValueError("`prose` needs `method: icl`")
+        if self.noted and self.method != "trained":
+            raise ValueError("`noted` is for a policy that was trained with notes")
         return self
 
 

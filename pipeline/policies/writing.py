@@ -22,6 +22,7 @@ from pipeline.backends.base import (
     complete_each,
     provenance_of,
 )
+from pipeline.backends.notes import Noted
 from pipeline.backends.replies import NOTHING
 from pipeline.paragraphs import Paragraph
 from pipeline.policies.prompts import chat_prompt, policy_prompt, prompt_for, summary_prompt
@@ -168,7 +169,8 @@ def _write_directly(
     backend: Backend, policy: PolicySpec, queries: Sequence[str], seed: int
 ) -> list[Written]:
     prompts = [policy_prompt(policy, query) for query in queries]
-    decoding = Decoding(policy.temperature, policy.max_tokens, seed=seed)
+    kind = Noted if policy.noted else Decoding
+    decoding = kind(policy.temperature, policy.max_tokens, seed=seed)
     requests = [_led(backend, prompt, decoding) for prompt in prompts]
     written = []
     for prompt, (text, record) in zip(

@@ -109,6 +109,8 @@ def _training_section(lines: Mapping[str, list[str]], curves: Mapping[str, str])
 def _card_opening(policy: TrainedPolicy) -> str:
     kind = "A LoRA adapter for" if policy.adapter else "A fully tuned copy of"
     task = f"was scored at temperature {policy.temperature}"
+    if policy.noted:
+        task += ". After its answer, it expects a hidden note of that answer's probability"
     if policy.rates:
         task = "only rates, from 0 to 10, an answer that the untuned model gave"
     return f"""# {policy.name}

@@ -4,17 +4,19 @@ import math
 import random
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
 import numpy as np
 
 from analysis.errors import HedgerowError
-from pipeline.backends.base import Decoding
+from pipeline.backends.base import Decoding, Prompt
+from pipeline.backends.notes import CLAIM_END, Noted, note
 from pipeline.catalog.readers import load_reader
 from pipeline.core.files import Row
 from pipeline.core.progress import say
-from pipeline.methods.linguistic.claims import CLAIM_END, write_claims
+from pipeline.methods.linguistic.claims import write_claims
 from pipeline.methods.linguistic.distillation import fine_tuning_questions, summaries
 from pipeline.methods.linguistic.hedges import draw_scales, measure_scales
 from pipeline.methods.linguistic.recipe import LinguisticRecipe, Writing
@@ -39,13 +41,13 @@ def branch(run: Run[LinguisticRecipe], name: str, start: str | None) -> Job:
     recipe, catalog = run.recipe, run.catalog
     policy, rng = catalog.policy(start), random.Random(recipe.seed)
     scales = measure_scales(load_reader(recipe.reader, catalog), prose=recipe.writing.prose)
-    graded = _graded_claims(run, start)
+    graded, noted = _graded_claims(run, start), recipe.exact.noted
     correct = np.array([right for *_, right in graded], dtype=float)
     targets = soften(correct, [row for _, row, _ in graded], recipe.exact.soft_targets)
     episodes = [
         Episode(
             trained_prompt(run, question),
-            row["claim"],
+            row["claim"] + (note(math.exp(-sum(n for _, n in row["drawn"]))) if noted else ""),
             row["drawn"],
             [{h: log_score(p, target) for h, p in s.items()} for s in draw_scales(scales, rng)],
         )
@@ -54,9 +56,12 @@ def branch(run: Run[LinguisticRecipe], name: str, start: str | None) -> Job:
     known = fine_tuning_questions(run, "lc-sft")
     learnt = summaries(run, known)[: recipe.exact.rehearsed] if recipe.exact.rehearsed else []
     rehearsed = [(trained_prompt(run, question), text) for question, text in learnt]
+    chances = {hedge: chance for scale in scales for hedge, chance in scale.items()}
+    if noted:
+        rehearsed = [with_note(*pair, chances) for pair in rehearsed]
     # Nothing after the hedge is rewarded, so validation writes no further.
-    stated = "|".join(re.escape(hedge) for scale in scales for hedge in scale)
-    decoding = Decoding(
+    stated = "|".join(map(re.escape, chances))
+    decoding = (Noted if noted else Decoding)(
         policy.temperature, policy.max_tokens, seed=recipe.seed, stop=("\n\n",), enough=stated
     )
 
@@ -69,8 +74,17 @@ def branch(run: Run[LinguisticRecipe], name: str, start: str | None) -> Job:
     return Job(
         partial(maximise, episodes, rehearsed, validate, CRITERION, recipe.exact, recipe.sft),
         depends_on=(branch, recipe.exact, episodes, rehearsed, run.questions.validation, judges),
-        usage=policy.model_dump(include=set(Writing.model_fields)),
+        usage=policy.model_dump(include=set(Writing.model_fields)) | {"noted": noted},
     )
+
+
+def with_note(prompt: Prompt, text: str, chances: dict[str, float]) -> tuple[Prompt, str]:
+    """A paragraph to rehearse, given as far as a note that fits its hedge."""
+    found = re.search("|".join(map(re.escape, chances)), text)
+    if not found:
+        return prompt, text
+    opening = text[: found.start()] + note(chances[found[0]])
+    return replace(prompt, opening=opening), opening + text[found.start() :]
 
 
 def log_score(confidence: float, right: float) -> float:

@@ -1,20 +1,14 @@
 """What a model writes as far as the end of its answer, and how likely it found those words."""
 
-import re
 from collections.abc import Sequence
-from functools import partial
-from itertools import accumulate
 from typing import Any
 
-from analysis.english.sentences import SENTENCE_END
 from pipeline.backends.base import Decoding, Prompt
-from pipeline.backends.local import draw
+from pipeline.backends.local import claim_in, draw
 from pipeline.core.files import Row
 from pipeline.methods.linguistic.recipe import LinguisticRecipe
 from pipeline.runs.run import Run
 from pipeline.runs.training import base_model, measure_inside
-
-CLAIM_END = rf"{SENTENCE_END}|(?<!\d),|(?<=\d),(?= )|[(\n]"
 
 
 def write_claims(
@@ -39,16 +33,8 @@ def write_claims(
 
 def _write(model: Any, tokenizer: Any, cases: Sequence[tuple[Prompt, Decoding]]) -> list[Row]:
     prompts, rows = [prompt for prompt, _ in cases], []
-    decode = partial(tokenizer.decode, clean_up_tokenization_spaces=False)
     groups = draw(model, tokenizer, prompts, cases[0][1], len(prompts))
-    for prompt, [(tokens, reply)] in zip(prompts, groups, strict=True):
-        written = reply.text.removeprefix(prompt.opening)
-        end = re.search(CLAIM_END, written)
-        claim = written[: end.start()].rstrip() if end else ""
-        lengths = accumulate(len(decode([token])) for token in tokens)
-        within = sum(length <= len(claim) for length in lengths)
-        drawn = list(zip(tokens, reply.surprisal, strict=True))[:within]
-        # A full stop may stand inside the closing quote.
-        claim += '"' * (claim.count('"') % 2)
-        rows.append({"text": reply.text, "claim": claim, "drawn": drawn})
+    for prompt, [sample] in zip(prompts, groups, strict=True):
+        claim, drawn = claim_in(tokenizer, prompt, sample)
+        rows.append({"text": sample[1].text, "claim": claim, "drawn": drawn})
     return rows

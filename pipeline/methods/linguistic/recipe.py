@@ -68,6 +68,7 @@ class Branching(Exact):
     last_entropy_weight: float = Field(0.02, gt=0)
     soft_targets: float = Field(0, ge=0, le=1)
     rehearsed: int = Field(50, ge=0)
+    noted: bool = False
 
 
 class LinguisticRecipe(TrainingRecipe):

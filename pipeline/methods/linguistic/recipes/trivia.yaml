@@ -4,9 +4,9 @@ model: smollm2-1.7b
 policies: [lc-rl, icl]
 questions:
   train: 110
-  ppo: 1200
+  ppo: 440
   validation: 128
-  test: 300
+  test: 150
 writing:
   prose: true
   max_tokens: 100
@@ -17,11 +17,11 @@ sft:
   lora_layers: 8
 objective: exact
 exact:
-  epochs: 2
-  batch_size: 8
-  micro_batch: 8
+  noted: true
+  batch_size: 4
+  first_entropy_weight: 0.1
   soft_targets: 0.7
-  rehearsed: 32
-  validate_every: 154
+  rehearsed: 16
+  validate_every: 200
 reader: local
 grader: local

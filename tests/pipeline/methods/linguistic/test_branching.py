@@ -6,8 +6,9 @@ import pytest
 
 pytest.importorskip("torch")
 
-from pipeline.methods.linguistic.branching import log_score, soften
-from pipeline.methods.linguistic.claims import CLAIM_END
+from pipeline.backends.base import Prompt
+from pipeline.backends.notes import CLAIM_END
+from pipeline.methods.linguistic.branching import log_score, soften, with_note
 from pipeline.methods.linguistic.hedges import draw_scales, measure_scales
 from pipeline.methods.linguistic.prose import hedge
 from pipeline.methods.linguistic.recipe import LinguisticRecipe
@@ -52,6 +53,15 @@ def test_every_form_of_words_runs_from_doubt_to_confidence():
 )
 def test_a_claim_ends_with_its_answer(written, claim):
     assert re.split(CLAIM_END, written)[0] == claim
+
+
+def test_a_rehearsed_paragraph_is_given_the_note_that_fits_its_hedge():
+    asked = Prompt("Which river?", opening="The river is")
+    prompt, text = with_note(
+        asked, "The river is the Isar. That is only a guess. It is cold.", SCALE
+    )
+    assert prompt.opening == "The river is the Isar | 20 percent"
+    assert text == f"{prompt.opening}. That is only a guess. It is cold."
 
 
 def test_a_hedge_sits_on_the_answer_and_leaves_the_length_alone():

@@ -289,15 +289,15 @@ def test_prose_and_the_exact_objective_on_a_real_model(smollm, tmp_path):
         writing={"prose": True, "max_tokens": 32},
         sft={"lora_rank": 2, "lora_layers": 1},
         objective="exact",
-        exact={"batch_size": 4, "soft_targets": 0.5, "rehearsed": 1},
+        exact={"batch_size": 4, "soft_targets": 0.5, "rehearsed": 1, "noted": True},
     )
     asked = [q for q in load_questions("starter") if q.topic == "capitals"][:30]
     run_method(
         LINGUISTIC, load_catalog(), recipe, asked, tmp_path, sources=["q"], policies=["lc-rl"]
     )
     start, *steps = rows_of(tmp_path / "lc-rl/history.jsonl")
-    assert start["step"] == 0 and steps[-1]["episodes"] == 5
+    assert (start["step"], steps[-1]["episodes"]) == (0, 5)
     # Every hedge leaves a reader between 5% and 98% sure.
     assert math.log(0.02) < sum(step["reward"] for step in steps) / len(steps) < 0
-    assert json.loads((tmp_path / "lc-rl/policy.json").read_text())["prose"]
+    assert json.loads((tmp_path / "lc-rl/policy.json").read_text())["noted"]
     assert not (tmp_path / "surrogate").exists()
