@@ -9,6 +9,7 @@ import pytest
 import pipeline
 from pipeline.paragraph_files import read_paragraphs
 from pipeline.policies.prompts import opening_for, prompt_for
+from pipeline.policies.summaries import mend_rivals
 from pipeline.questions.leaks import leaks_answer
 from pipeline.questions.loading import load_questions
 
@@ -61,3 +62,4 @@ def test_the_demo_is_the_first_sixty_test_questions_under_both_policies(starter)
         (policy, question) for policy in ("icl", "lc-sft") for question in first
     ]
     assert all(("adapter_sha256" in p.provenance) == (p.policy == "lc-sft") for p in paragraphs)
+    assert all(mend_rivals(opening_for(p.question.query), p.text) == p.text for p in paragraphs)
