@@ -120,11 +120,10 @@ _POLICIES = {
 _POLICIES["trivia-icl"] = PolicySpec(
     method="icl",
     model="smollm2-1.7b",
-    description="Writes as trivia-lc-rl does, and states its answers flatly",
+    description="States its answers flatly, and explains them in a paragraph",
     prose=True,
     max_tokens=100,
 )
-_SHIPPED = Path(__file__).parents[1] / "data" / "policies"
 
 
 class Catalog:
@@ -250,7 +249,7 @@ def load_catalog(home: Path | None = None) -> Catalog:
     """Built-in names, then trained policies, then `models.yaml`; later names replace earlier."""
     home = home or Path(os.environ.get("HEDGEROW_HOME") or "hedgerow-data")
     catalog = Catalog(home, _MODELS, _POLICIES)
-    for file in (*_SHIPPED.glob("*/policy.json"), *sorted(home.glob("policies/[!.]*/policy.json"))):
+    for file in sorted(home.glob("policies/[!.]*/policy.json")):
         catalog.include_trained(file.parent.name, file.parent)
     for file in sorted(home.glob(f"policies/[!.]*/{CALIBRATOR}")):
         catalog.include_calibrated(file.parent.name, file.parent)

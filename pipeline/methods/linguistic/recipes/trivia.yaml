@@ -1,4 +1,4 @@
-# How `trivia-lc-rl` and its baseline `trivia-icl` were made, from TriviaQA's development set.
+# Hedged prose from TriviaQA's development set. Its `icl` is the built-in `trivia-icl`.
 format: 1
 model: smollm2-1.7b
 policies: [lc-rl, icl]
