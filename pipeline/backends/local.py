@@ -1,6 +1,5 @@
 """A transformers model that runs in this process."""
 
-import math
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -24,7 +23,7 @@ from pipeline.backends.local_weights import (
     serving_dtype,
     weights_hash,
 )
-from pipeline.backends.notes import CLAIM_END, Noted, first_claim, note
+from pipeline.backends.notes import CLAIM_END, Noted, chance_of, first_claim, note
 from pipeline.backends.readouts import Readout, spells
 from pipeline.backends.replies import find_stop, make_reply, without_reasoning
 
@@ -177,7 +176,7 @@ def _draw_noted(
     led, notes = [], []
     for prompt, group in zip(prompts, answers, strict=True):
         for claim, drawn in (claim_in(tokenizer, prompt, sample) for sample in group):
-            notes.append(note(math.exp(-sum(nats for _, nats in drawn))) if claim else "")
+            notes.append(note(chance_of(drawn)) if claim else "")
             led.append(replace(prompt, opening=prompt.opening + claim + notes[-1]))
     rests = draw(model, tokenizer, led, replace(decoding, samples=1), batch_size)
     shown = [

@@ -3,6 +3,7 @@
 A small model cannot tell that from its hidden states without very long training.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +18,11 @@ CLAIM_END = rf"{SENTENCE_END}|(?<!\d),|(?<=\d),(?= )|[(\n]"
 @dataclass(frozen=True)
 class Noted(Decoding):
     """A local model stops after its answer, is given the note, and goes on."""
+
+
+def chance_of(drawn: Sequence[tuple[int, float]]) -> float:
+    """The probability of an answer, from its tokens and their surprisal."""
+    return math.exp(-sum(nats for _, nats in drawn))
 
 
 def note(chance: float) -> str:

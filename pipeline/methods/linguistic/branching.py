@@ -12,7 +12,7 @@ import numpy as np
 
 from analysis.errors import HedgerowError
 from pipeline.backends.base import Decoding, Prompt
-from pipeline.backends.notes import CLAIM_END, Noted, note
+from pipeline.backends.notes import CLAIM_END, Noted, chance_of, note
 from pipeline.catalog.readers import load_reader
 from pipeline.core.files import Row
 from pipeline.core.progress import say
@@ -47,7 +47,7 @@ def branch(run: Run[LinguisticRecipe], name: str, start: str | None) -> Job:
     episodes = [
         Episode(
             trained_prompt(run, question),
-            row["claim"] + (note(math.exp(-sum(n for _, n in row["drawn"]))) if noted else ""),
+            row["claim"] + (note(chance_of(row["drawn"])) if noted else ""),
             row["drawn"],
             [{h: log_score(p, target) for h, p in s.items()} for s in draw_scales(scales, rng)],
         )

@@ -1,12 +1,12 @@
 """Paragraphs to learn from that are the model's own prose, with a hedge put on the answer."""
 
-import math
 import random
 from collections.abc import Sequence
 
 from analysis.english.sentences import split_sentences
 from analysis.english.words import FUNCTION_WORDS
 from pipeline.backends.base import Decoding
+from pipeline.backends.notes import chance_of
 from pipeline.catalog.readers import load_reader
 from pipeline.core.progress import say
 from pipeline.methods.linguistic.claims import write_claims
@@ -34,7 +34,7 @@ def hedged(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[Re
     for question, prompt, row in zip(questions, prompts, rows, strict=True):
         flat = whole_sentences(row["text"], prompt.opening)
         if row["claim"] and len(split_sentences(flat)) > 1:
-            chance = math.exp(-sum(nats for _, nats in row["drawn"]))
+            chance = chance_of(row["drawn"])
             scale = rng.choice(draw_scales(scales, rng))
             replies.append(
                 (question, hedge(flat, prompt.opening + row["claim"], scale, chance, rng))
