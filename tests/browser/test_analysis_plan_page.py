@@ -2,8 +2,7 @@ import hashlib
 
 import pytest
 
-from browsing import follow, open_tab, press, shows, unfold
-from server.staff.service import sign_in_path
+from browsing import as_coordinator, follow, open_tab, press, shows, unfold
 from study_kit import Site, on_sqlite, paragraphs
 
 
@@ -13,11 +12,7 @@ def test_a_coordinator_freezes_downloads_and_amends_it_and_reads_the_report(
     database, new_page, inspect
 ):
     site = Site(database, paragraphs(6), readers_per_item=2, simulated_readers=[])
-    with database.write() as session:
-        link = sign_in_path(session, site.member(session, "coordinator"))
-    page = new_page()
-    page.goto(link)
-    press(page, "Sign in")
+    page = as_coordinator(new_page(), site)
     follow(page, "pilot")
     open_tab(page, "Preregister")
     inspect(page, "analysis-plan-new")

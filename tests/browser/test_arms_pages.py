@@ -1,7 +1,6 @@
 import pytest
 
-from browsing import open_tab, press, shows
-from server.staff.service import sign_in_path
+from browsing import as_coordinator, open_tab, press, shows
 from study_kit import Site, on_sqlite, paragraphs
 
 
@@ -9,11 +8,7 @@ from study_kit import Site, on_sqlite, paragraphs
 @pytest.mark.slow
 def test_a_study_between_subjects_is_set_up_planned_and_watched(database, new_page, inspect):
     site = Site(database, paragraphs(2, 3), open_it=False, readers_per_item=4)
-    with database.write() as session:
-        link = sign_in_path(session, site.member(session, "coordinator"))
-    page = new_page()
-    page.goto(link)
-    press(page, "Sign in")
+    page = as_coordinator(new_page(), site)
     page.goto(f"/staff/studies/{site.id}/design")
     page.get_by_label("Each reader sees").select_option("between")
     press(page, "Save design")

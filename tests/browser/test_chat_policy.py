@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from browsing import open_tab, press, shows
+from browsing import as_coordinator, open_tab, press, shows
 from model_stand_in import serving
-from server.staff.service import sign_in_path
 from study_kit import Site, on_sqlite, paragraphs
 
 REPLY = (
@@ -16,11 +15,7 @@ REPLY = (
 @pytest.mark.slow
 def test_a_coordinator_sets_up_a_chatbot_and_sees_its_reply(database, home, new_page, inspect):
     site = Site(database, paragraphs(1), open_it=False)
-    with database.write() as session:
-        link = sign_in_path(session, site.member(session, "coordinator"))
-    page = new_page()
-    page.goto(link)
-    press(page, "Sign in")
+    page = as_coordinator(new_page(), site)
     with serving() as server:
         server.usual = lambda call: call.reply(REPLY)
         bot = {"backend": "openai", "model": "m", "base_url": f"{server.url}/v1"}

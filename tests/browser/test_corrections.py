@@ -1,7 +1,6 @@
 import pytest
 
-from browsing import open_tab, press, shows, unfold
-from server.staff.service import sign_in_path
+from browsing import as_coordinator, open_tab, press, shows, unfold
 from study_kit import Site, on_sqlite, paragraphs
 
 
@@ -9,11 +8,7 @@ from study_kit import Site, on_sqlite, paragraphs
 @pytest.mark.slow
 def test_a_coordinator_corrects_a_paragraph_then_deletes_the_study(database, new_page, inspect):
     site = Site(database, paragraphs(2), readers_per_item=2)
-    with database.write() as session:
-        link = sign_in_path(session, site.member(session, "coordinator"))
-    page = new_page()
-    page.goto(link)
-    press(page, "Sign in")
+    page = as_coordinator(new_page(), site)
     page.goto(f"/staff/studies/{site.id}/paragraphs")
     unfold(page, "Correct")
     page.get_by_role("textbox", name="Paragraph", exact=True).fill(

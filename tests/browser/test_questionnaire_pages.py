@@ -1,8 +1,7 @@
 import pytest
 from questionnaire_kit import QUESTIONNAIRES
 
-from browsing import follow, heading, open_tab, press, shows
-from server.staff.service import sign_in_path
+from browsing import as_coordinator, follow, heading, open_tab, press, shows
 from study_kit import Site, on_sqlite, paragraphs
 
 
@@ -11,11 +10,7 @@ from study_kit import Site, on_sqlite, paragraphs
 def test_written_in_the_console_and_answered_by_keyboard(database, new_page, inspect):
     asked = QUESTIONNAIRES | {"after": QUESTIONNAIRES["after"][1:]}
     site = Site(database, paragraphs(2, 1), questionnaires=asked, simulated_readers=[])
-    with database.write() as session:
-        link = sign_in_path(session, site.member(session, "coordinator"))
-    staff = new_page()
-    staff.goto(link)
-    press(staff, "Sign in")
+    staff = as_coordinator(new_page(), site)
     follow(staff, "pilot")
     open_tab(staff, "Questionnaires")
     follow(staff, "Likert scale after")

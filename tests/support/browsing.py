@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from server.staff.service import sign_in_path
+
 
 def heading(page):
     return expect(page.get_by_role("heading", level=1))
@@ -71,6 +73,14 @@ def unfold(page, summary):
 def shows(page, text):
     """Long enough for the worker to do something, and for the page to refresh itself."""
     expect(page.get_by_role("main")).to_contain_text(text, timeout=120_000)
+
+
+def as_coordinator(page, site):
+    with site.database.write() as session:
+        link = sign_in_path(session, site.member(session, "coordinator"))
+    page.goto(link)
+    press(page, "Sign in")
+    return page
 
 
 def at_first_task(page, site):
