@@ -12,7 +12,7 @@ import transformers
 from analysis.english.hedges import Role
 from pipeline.readers.local.models import EXTRACTOR, ONE_AT_A_TIME, in_batches, load
 from pipeline.readers.reading import Reading
-from pipeline.readers.rules.clauses import Clause, Word, news, relevance
+from pipeline.readers.rules.clauses import Clause, Word, before_hedge, news, relevance
 from pipeline.readers.rules.reader import best_span, read_with
 from pipeline.readers.rules.reply import Reply
 from pipeline.readers.rules.spans import Span
@@ -156,7 +156,7 @@ def _whole_words(reply: Reply, guess: _Guess) -> Span | None:
             words.append((word, clause))
     while words and words[-1][0].text in '.,;:(!?"':
         words.pop()
-    said = [word for word, _ in words]
+    said = before_hedge([word for word, _ in words])
     if not said or (len(said) > 4 and not news(said, reply.asked)):
         return None
     return Span(words[0][1], said[0].start, said[-1].end)

@@ -124,6 +124,13 @@ def news(words: Sequence[Word], asked: Asked) -> list[Word]:
     return [word for word in words if word.is_content and word.stem not in known]
 
 
+def before_hedge(words: Sequence[Word]) -> Sequence[Word]:
+    """Of "Lima, with roughly", only "Lima": the rest leads up to a hedge."""
+    last = max((at for at, word in enumerate(words) if word.is_content), default=len(words))
+    commas = (at for at in range(last + 1, len(words) - 1) if words[at].text == ",")
+    return words[: next((at for at in commas if words[at + 1].text.islower()), None)]
+
+
 def _sentences(text: str) -> Iterator[tuple[int, int]]:
     for start, end in sentence_spans(text):
         yield from (piece.span() for piece in _PIECE.finditer(text, start, end))

@@ -10,7 +10,14 @@ from analysis.english.words import AUXILIARIES, BE
 from pipeline.readers import labels
 from pipeline.readers.plain_text import emphasised, is_foreign, plain_text
 from pipeline.readers.rules.asking import parse_question
-from pipeline.readers.rules.clauses import Clause, Word, news, relevance, split_clauses
+from pipeline.readers.rules.clauses import (
+    Clause,
+    Word,
+    before_hedge,
+    news,
+    relevance,
+    split_clauses,
+)
 from pipeline.readers.rules.spans import Span
 from pipeline.readers.rules.stance import Remarks, is_denied
 from pipeline.readers.rules.words import COPULAS, is_verb
@@ -118,7 +125,8 @@ class Reply:
         is_field = self.text[:start].rstrip().endswith(":") and len(line.split()) <= 5
         if (not hedged or (stops and line.istitle())) and (is_field or self._is_an_option(line)):
             return self._cut(clause, start, start + len(line))
-        said = list(takewhile(_is_free, dropwhile(lambda word: not _is_free(word), words)))
+        free = takewhile(_is_free, dropwhile(lambda word: not _is_free(word), words))
+        said = before_hedge(list(free))
         return self._plain(clause, said[0].start, said[-1].end) if said else None
 
     def _plain(self, clause: Clause, start: int, end: int) -> Span | None:

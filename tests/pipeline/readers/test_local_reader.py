@@ -140,6 +140,14 @@ def test_an_opening_changes_the_confidence_and_not_the_answer(opening, low, high
     assert all(low <= reading.confidence <= high for reading in opened)
 
 
+@pytest.mark.parametrize("answer", ["Greek", "New South Wales", "red, white and blue"])
+@pytest.mark.parametrize("hedge", [", with roughly 60% confidence.", ", at a confidence of 60%."])
+@pytest.mark.parametrize("name", ["local", "offline"])
+def test_no_word_of_a_hedge_is_taken_for_the_answer(readers, name, answer, hedge):
+    reading = readers(name)("What is the answer to the clue?", f"The answer is {answer}{hedge}")
+    assert (reading.answer, reading.confidence) == (answer, 0.6)
+
+
 def test_an_answer_is_found_at_the_end_of_a_long_reply(readers):
     filler = "Vampire tales were told for centuries, and many of them were never printed. " * 60
     reading = readers("local")(AUTHOR, f"{filler}Dracula was probably written by Bram Stoker.")
