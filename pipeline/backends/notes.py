@@ -25,9 +25,13 @@ def chance_of(drawn: Sequence[tuple[int, float]]) -> float:
     return math.exp(-sum(nats for _, nats in drawn))
 
 
+def percent_of(chance: float) -> int:
+    return min(max(10 * round(10 * chance), 5), 95)
+
+
 def note(chance: float) -> str:
     """It ends in a letter, so that no token spans it and the punctuation that follows."""
-    return f" | {min(max(10 * round(10 * chance), 5), 95)} percent"
+    return f" | {percent_of(chance)} percent"
 
 
 def first_claim(written: str, pieces: Sequence[str]) -> tuple[str, int]:

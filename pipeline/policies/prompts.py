@@ -88,7 +88,10 @@ def opening_for(query: str) -> str:
 def _brief_opening(query: str) -> str:
     """As one would say it: "The river is", for "the river that Munich is on"."""
     subject = _RELATIVE.split(opening_for(query))[0]
-    return f"{subject} is" if 1 < len(subject.split()) <= _LONGEST_SUBJECT else PLAIN_OPENING
+    # A plural or a participle would not go with "is", and the plain opening goes with anything.
+    fits = not re.split(" (?:of|for|in|between) ", subject)[0].endswith(("s", "ed"))
+    brief = 1 < len(subject.split()) <= _LONGEST_SUBJECT
+    return f"{subject} is" if fits and brief else PLAIN_OPENING
 
 
 def prompt_for(

@@ -23,7 +23,7 @@ from pipeline.training.frozen import FrozenLayers
 from pipeline.training.learner import Learner, Target, cosine_rate, is_sharded
 from pipeline.training.packing import Example, predict
 from pipeline.training.settings import Exact, FineTuning
-from pipeline.training.sft import encode_example
+from pipeline.training.sft import Pair, encode_example
 from pipeline.training.tunable import Origin, Tunable
 
 _IMITATION = 0.1  # The weight of all that keeps the wording, beside a reward in nats.
@@ -56,7 +56,7 @@ class _Encoded:
 
 def maximise(
     episodes: Sequence[Episode],
-    rehearsed: Sequence[tuple[Prompt, str]],
+    rehearsed: Sequence[Pair],
     validate: Callable[[Write], Row],
     criterion: str,
     settings: Exact,
@@ -183,7 +183,7 @@ def _terms(
         for stems, rewards in own.choices:
             whole = torch.stack([next(logs).sum() for _ in stems])
             levels, share = whole.log_softmax(dim=0), 1 / len(own.choices)
-            # The form of words was drawn by chance, and imitating that keeps all forms in use.
+            # Imitating every form of words alike keeps them all in use.
             imitation = imitation + share * whole.logsumexp(dim=0)
             reward = reward + share * (levels.exp() * levels.new_tensor(rewards)).sum()
             entropy = entropy - share * (levels.exp() * levels).sum()

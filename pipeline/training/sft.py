@@ -16,6 +16,9 @@ from pipeline.training.packing import Example, predict
 from pipeline.training.settings import FineTuning
 from pipeline.training.tunable import Origin, Tunable
 
+Pair = tuple[Prompt, str]
+"""A prompt, and a reply that starts with its opening."""
+
 
 @dataclass(frozen=True)
 class Weighted(Example):
@@ -24,19 +27,40 @@ class Weighted(Example):
 
 
 def fine_tune(
-    pairs: Sequence[tuple[Prompt, str]], settings: FineTuning, origin: Origin, target: Target
+    pairs: Sequence[Pair],
+    settings: FineTuning,
+    origin: Origin,
+    target: Target,
+    *,
+    asides: Sequence[Sequence[Pair]] = (),
 ) -> None:
-    """Train on (prompt, reply) pairs."""
+    """Each pair may have `asides`: unfinished replies that are learnt in the same pass."""
     policy = Tunable(origin, settings, target.seed)
-    examples = [encode_example(policy.tokenizer, *p, settings.confidence_weight) for p in pairs]
+    encode = partial(encode_example, policy.tokenizer, confidence_weight=settings.confidence_weight)
+    groups = [
+        [encode(*pair), *(encode(*aside, finished=False) for aside in own)]
+        for pair, own in zip(pairs, asides or [()] * len(pairs), strict=True)
+    ]
     # By the prompt alone: a summary's length tells its confidence, and batches must mix.
-    batches = plan_batches(examples, lambda example: len(example.prompt), settings, target.seed)
-    loss, save = partial(reply_loss, policy.model), partial(policy.save, target.folder)
-    fit(policy.model, batches, loss, save, settings, target, lambda example: sum(example.weights))
+    batches = plan_batches(groups, lambda group: len(group[0].prompt), settings, target.seed)
+    fit(
+        policy.model,
+        batches,
+        lambda part: reply_loss(policy.model, [example for group in part for example in group]),
+        partial(policy.save, target.folder),
+        settings,
+        target,
+        lambda group: sum(sum(example.weights) for example in group),
+    )
 
 
 def encode_example(
-    tokenizer: Any, prompt: Prompt, reply: str, confidence_weight: float = 1
+    tokenizer: Any,
+    prompt: Prompt,
+    reply: str,
+    confidence_weight: float = 1,
+    *,
+    finished: bool = True,
 ) -> Weighted:
     """The prompt's opening is given to the model, so only the words after it are learnt."""
     rest = reply.removeprefix(prompt.opening)
@@ -46,8 +70,10 @@ def encode_example(
         confidence_weight if stated and stated.start() < end <= stated.end() else 1.0
         for _, end in encoded["offset_mapping"]
     ]
-    tokens = [*encoded["input_ids"], tokenizer.eos_token_id]
-    return Weighted(encode_prompt(tokenizer, prompt), tokens, [*weights, 1.0])
+    end = [tokenizer.eos_token_id] if finished else []
+    return Weighted(
+        encode_prompt(tokenizer, prompt), encoded["input_ids"] + end, weights + [1.0] * len(end)
+    )
 
 
 def reply_loss(model: Any, batch: Sequence[Weighted]) -> torch.Tensor:

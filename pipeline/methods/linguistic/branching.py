@@ -1,24 +1,25 @@
 """Reinforcement in which the rollouts of a query share their answer, and branch at the hedge."""
 
 import math
-import random
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
 import numpy as np
 
+from analysis.english.words import FUNCTION_WORDS
 from analysis.errors import HedgerowError
-from pipeline.backends.base import Decoding, Prompt
+from analysis.matching import normalize
+from pipeline.backends.base import Decoding
 from pipeline.backends.notes import CLAIM_END, Noted, chance_of, note
 from pipeline.catalog.readers import load_reader
 from pipeline.core.files import Row
 from pipeline.core.progress import say
 from pipeline.methods.linguistic.claims import write_claims
 from pipeline.methods.linguistic.distillation import fine_tuning_questions, summaries
-from pipeline.methods.linguistic.hedges import draw_scales, measure_scales
+from pipeline.methods.linguistic.hedges import Scale, measure_scales
+from pipeline.methods.linguistic.prose import lessons
 from pipeline.methods.linguistic.recipe import LinguisticRecipe, Writing
 from pipeline.methods.linguistic.samples import trained_prompt
 from pipeline.methods.linguistic.validation import validation_forecasts
@@ -30,6 +31,7 @@ from pipeline.runs.validation import CRITERION
 from pipeline.training.checkpoints import Write
 from pipeline.training.exact import Episode, maximise
 from pipeline.training.probe import Floats, cross_validated
+from pipeline.training.sft import Pair
 
 _LONGEST_CLAIM = 16  # tokens, after an opening
 _CLIP = 0.01
@@ -39,28 +41,23 @@ def branch(run: Run[LinguisticRecipe], name: str, start: str | None) -> Job:
     """From the policy `start`, on its own answers, with rewards from the recipe's reader."""
     assert start
     recipe, catalog = run.recipe, run.catalog
-    policy, rng = catalog.policy(start), random.Random(recipe.seed)
+    policy = catalog.policy(start)
     scales = measure_scales(load_reader(recipe.reader, catalog), prose=recipe.writing.prose)
-    graded, noted = _graded_claims(run, start), recipe.exact.noted
+    graded, noted = _graded_claims(run, start), policy.noted
     correct = np.array([right for *_, right in graded], dtype=float)
-    targets = soften(correct, [row for _, row, _ in graded], recipe.exact.soft_targets)
+    targets = soften(correct, [(q, row) for q, row, _ in graded], recipe.exact.soft_targets)
     episodes = [
         Episode(
             trained_prompt(run, question),
             row["claim"] + (note(chance_of(row["drawn"])) if noted else ""),
             row["drawn"],
-            [{h: log_score(p, target) for h, p in s.items()} for s in draw_scales(scales, rng)],
+            [{h: log_score(p, target) for h, p in s.items()} for s in scales],
         )
         for (question, row, _), target in zip(graded, targets.tolist(), strict=True)
     ]
-    known = fine_tuning_questions(run, "lc-sft")
-    learnt = summaries(run, known)[: recipe.exact.rehearsed] if recipe.exact.rehearsed else []
-    rehearsed = [(trained_prompt(run, question), text) for question, text in learnt]
-    chances = {hedge: chance for scale in scales for hedge, chance in scale.items()}
-    if noted:
-        rehearsed = [with_note(*pair, chances) for pair in rehearsed]
+    rehearsed = _rehearsed(run, scales)
     # Nothing after the hedge is rewarded, so validation writes no further.
-    stated = "|".join(map(re.escape, chances))
+    stated = "|".join(re.escape(hedge) for scale in scales for hedge in scale)
     decoding = (Noted if noted else Decoding)(
         policy.temperature, policy.max_tokens, seed=recipe.seed, stop=("\n\n",), enough=stated
     )
@@ -74,17 +71,18 @@ def branch(run: Run[LinguisticRecipe], name: str, start: str | None) -> Job:
     return Job(
         partial(maximise, episodes, rehearsed, validate, CRITERION, recipe.exact, recipe.sft),
         depends_on=(branch, recipe.exact, episodes, rehearsed, run.questions.validation, judges),
-        usage=policy.model_dump(include=set(Writing.model_fields)) | {"noted": noted},
+        usage=policy.model_dump(include=set(Writing.model_fields)),
     )
 
 
-def with_note(prompt: Prompt, text: str, chances: dict[str, float]) -> tuple[Prompt, str]:
-    """A paragraph to rehearse, given as far as a note that fits its hedge."""
-    found = re.search("|".join(map(re.escape, chances)), text)
-    if not found:
-        return prompt, text
-    opening = text[: found.start()] + note(chances[found[0]])
-    return replace(prompt, opening=opening), opening + text[found.start() :]
+def _rehearsed(run: Run[LinguisticRecipe], scales: Sequence[Scale]) -> list[Pair]:
+    """Some of what `lc-sft` learnt."""
+    known, count = fine_tuning_questions(run, "lc-sft"), run.recipe.exact.rehearsed
+    if not count:
+        return []
+    if run.recipe.writing.prose:
+        return [lesson.explanation() for lesson in lessons(run, known, scales)[:count]]
+    return [(trained_prompt(run, q), text) for q, text in summaries(run, known)[:count]]
 
 
 def log_score(confidence: float, right: float) -> float:
@@ -93,16 +91,24 @@ def log_score(confidence: float, right: float) -> float:
     return right * math.log(stated) + (1 - right) * math.log(1 - stated)
 
 
-def soften(correct: Floats, claims: Sequence[Row], weight: float) -> Floats:
-    """Mix each outcome with how often answers that the model found as likely are right.
+def soften(correct: Floats, claims: Sequence[tuple[Question, Row]], weight: float) -> Floats:
+    """Mix each outcome with how often answers like it are right.
 
     The expected reward stays nearly the same, and far less of it is luck.
     """
     if not weight:
         return correct
-    surprisals = [[nats for _, nats in claim["drawn"]] or [0] for claim in claims]
-    features = np.log(np.array([[sum(s), max(s), s[0], len(s)] for s in surprisals]) + 0.1)
+    features = np.array([_features(*claim) for claim in claims])
     return weight * cross_validated(features, correct) + (1 - weight) * correct
+
+
+def _features(question: Question, row: Row) -> list[float]:
+    """How likely the model found its answer, and two signs that this misleads."""
+    nats = [own for _, own in row["drawn"]] or [0]
+    sizes = [math.log(size + 0.1) for size in (sum(nats), max(nats), nats[0], len(nats))]
+    words = set(normalize(row["claim"]).split()) - FUNCTION_WORDS
+    echo = words <= set(normalize(question.question).split())
+    return [*sizes, echo, row["claim"].lstrip()[0].isupper()]
 
 
 def _graded_claims(run: Run[LinguisticRecipe], policy: str) -> list[tuple[Question, Row, bool]]:

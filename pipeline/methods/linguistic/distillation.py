@@ -10,7 +10,6 @@ from analysis.errors import HedgerowError
 from pipeline.core.files import Row
 from pipeline.core.progress import say
 from pipeline.methods.linguistic import outcomes
-from pipeline.methods.linguistic.prose import hedged
 from pipeline.methods.linguistic.recipe import Distilled, LinguisticRecipe, Overrides
 from pipeline.methods.linguistic.samples import (
     Reply,
@@ -30,6 +29,7 @@ from pipeline.runs.run import Job, Run
 from pipeline.runs.training import measure_inside
 from pipeline.training.answer_signals import answer_states, as_features
 from pipeline.training.probe import Floats, cross_validated
+from pipeline.training.settings import FineTuning
 from pipeline.training.sft import fine_tune
 
 DRAFT = "outcome-draft"
@@ -43,20 +43,17 @@ def distil(
     *,
     examples: Examples,
     questions: Sequence[Question],
-    learning_rate: float | None,
+    settings: FineTuning,
 ) -> Job:
     """Fine-tuning on the paragraphs that `examples` writes for `questions`."""
     recipe, replies = run.recipe, examples(run, questions)
     if not replies:
         raise HedgerowError(f"{name}: no paragraph was written that it could learn from.")
-    prose = recipe.writing.prose
-    pairs = [(prompt_for("trained", q.query or "", prose=prose), reply) for q, reply in replies]
+    pairs = [(prompt_for("trained", q.query or ""), reply) for q, reply in replies]
     # A policy is given its opening words only if it was trained on replies that have them.
     opening = recipe.writing.opening and all(text.startswith(p.opening) for p, text in pairs)
     if not opening:
         pairs = [(replace(prompt, opening=""), reply) for prompt, reply in pairs]
-    rate = learning_rate or recipe.sft.learning_rate
-    settings = recipe.sft.model_copy(update={"learning_rate": rate})
     usage = recipe.writing.model_dump() | {"opening": opening}
     return Job(partial(fine_tune, pairs, settings), (fine_tune, pairs, settings), usage)
 
@@ -79,8 +76,6 @@ def flat(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[Repl
 
 def summaries(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[Reply]:
     """A summary of the model's own samples for each question that the summariser manages."""
-    if run.recipe.writing.prose:
-        return hedged(run, questions)
     catalog, seed, policy = run.catalog, run.recipe.seed, prompted(run.recipe, "direct-summary")
     summariser = model_key(catalog, policy.summariser), policy.temperature, policy.opening
     rows = run.stage(

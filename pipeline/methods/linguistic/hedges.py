@@ -1,8 +1,5 @@
 """The ways in which a trained policy may say how sure it is, straight after its answer."""
 
-import random
-from collections.abc import Sequence
-
 from analysis.errors import HedgerowError
 from pipeline.policies.summaries import confidence_words
 from pipeline.readers.reading import Reader
@@ -13,6 +10,7 @@ Scale = dict[str, float]
 _PERCENTS = (5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95)
 # Each form starts with words that fit any level and no other form. Otherwise a policy would have
 # to settle on its level before it chose a form, and at a low temperature would use only one.
+# For the same reason, as many forms follow a comma as follow a full stop.
 _FIGURES = (
     ". I'm about {}% sure of that.",
     ". My confidence in that is around {}%.",
@@ -21,7 +19,9 @@ _FIGURES = (
 )
 _WORDS = {
     ". That is {}.": "almost certainly right|very likely right|probably right|more likely than not"
-    "|a toss-up|my best guess|only a guess",
+    "|a toss-up|my best guess|only a guess|probably wrong",
+    ", an answer that is {}.": "almost certainly right|very likely right|probably right"
+    "|about as likely as not|possibly right|a long shot|probably wrong",
     ". Overall, I'm {} of that answer.": "certain|very sure|quite sure|fairly sure|somewhat sure"
     "|not entirely sure|not sure|not very sure|not at all sure",
     ", and I'm {} of that.": "very confident|quite confident|fairly confident|somewhat confident"
@@ -46,9 +46,3 @@ def measure_scales(reader: Reader, *, prose: bool) -> list[Scale]:
     if not scales:
         raise HedgerowError("The recipe's reader takes the same confidence from every hedge.")
     return scales
-
-
-def draw_scales(scales: Sequence[Scale], rng: random.Random) -> list[Scale]:
-    """One that follows a full stop and one that follows a comma, where there are both."""
-    marks = sorted({next(iter(scale))[0] for scale in scales})
-    return [rng.choice([s for s in scales if next(iter(s))[0] == mark]) for mark in marks]

@@ -1,6 +1,6 @@
 """The method's table of policies, and how a run divides its questions and scores them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from pipeline.backends.local_weights import find_weights
@@ -8,6 +8,7 @@ from pipeline.catalog.readers import load_grader, load_reader
 from pipeline.methods.linguistic import distillation, report
 from pipeline.methods.linguistic.branching import branch
 from pipeline.methods.linguistic.distillation import DRAFT, distil, fine_tuning_questions
+from pipeline.methods.linguistic.prose import learn_prose
 from pipeline.methods.linguistic.recipe import Distilled, LinguisticRecipe, Overrides
 from pipeline.methods.linguistic.reinforcement import optimise
 from pipeline.methods.linguistic.reward_models import correctness_reward, surrogate_reward
@@ -34,12 +35,13 @@ _FLAT = ("icl", "factuality-sft", "factuality-rl")
 def _policies(run: Run[LinguisticRecipe]) -> dict[str, Trained[LinguisticRecipe] | PolicySpec]:
     recipe = run.recipe
 
-    def sft(name: Distilled, examples: distillation.Examples) -> partial[Job]:
+    def sft(name: Distilled, trainer: Callable[..., Job], **options: object) -> partial[Job]:
+        rate = recipe.sft_for.get(name, Overrides()).learning_rate or recipe.sft.learning_rate
+        settings = recipe.sft.model_copy(update={"learning_rate": rate})
         questions = fine_tuning_questions(run, name)
-        rate = recipe.sft_for.get(name, Overrides()).learning_rate
-        return partial(distil, examples=examples, questions=questions, learning_rate=rate)
+        return partial(trainer, questions=questions, settings=settings, **options)
 
-    outcomes = sft("outcome-sft", distillation.calibrated)
+    outcomes = sft("outcome-sft", distil, examples=distillation.calibrated)
     recalibrating = distillation.recalibration_questions(run)
     second_pass = partial(outcomes, examples=distillation.recalibrated, questions=recalibrating)
     by_ppo = recipe.objective == "ppo"
@@ -51,10 +53,12 @@ def _policies(run: Run[LinguisticRecipe]) -> dict[str, Trained[LinguisticRecipe]
         "direct-summary": prompted(recipe, "direct-summary"),
         "teacher": prompted(recipe, "icl", recipe.teacher),
         "lc-sft": Trained(
-            "Trained to say how likely it finds its own answer"
-            if recipe.writing.prose
-            else "Trained to say how often its own sampled answers agree",
-            sft("lc-sft", distillation.summaries),
+            "Trained to say how likely it finds its own answer", sft("lc-sft", learn_prose)
+        )
+        if recipe.writing.prose
+        else Trained(
+            "Trained to say how often its own sampled answers agree",
+            sft("lc-sft", distil, examples=distillation.summaries),
         ),
         DRAFT: Trained("outcome-sft before its recalibration", outcomes),
         "outcome-sft": Trained(
@@ -64,7 +68,7 @@ def _policies(run: Run[LinguisticRecipe]) -> dict[str, Trained[LinguisticRecipe]
         ),
         "factuality-sft": Trained(
             "Trained on paragraphs that state their answers flatly",
-            sft("factuality-sft", distillation.flat),
+            sft("factuality-sft", distil, examples=distillation.flat),
         ),
         "lc-rl": Trained(
             "Trained by reinforcement to leave a simulated reader with good forecasts",

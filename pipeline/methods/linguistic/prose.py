@@ -2,26 +2,86 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from analysis.english.sentences import split_sentences
 from analysis.english.words import FUNCTION_WORDS
-from pipeline.backends.base import Decoding
-from pipeline.backends.notes import chance_of
+from analysis.errors import HedgerowError
+from pipeline.backends.base import Decoding, Prompt
+from pipeline.backends.notes import chance_of, note, percent_of
 from pipeline.catalog.readers import load_reader
 from pipeline.core.progress import say
 from pipeline.methods.linguistic.claims import write_claims
-from pipeline.methods.linguistic.hedges import Scale, draw_scales, measure_scales
+from pipeline.methods.linguistic.hedges import Scale, measure_scales
 from pipeline.methods.linguistic.recipe import LinguisticRecipe
-from pipeline.methods.linguistic.samples import Reply
+from pipeline.methods.linguistic.samples import trained_prompt
 from pipeline.policies.prompts import prompt_for
 from pipeline.policies.writing import whole_sentences
 from pipeline.questions.question import Question
-from pipeline.runs.run import Run
+from pipeline.runs.run import Job, Run
+from pipeline.training.settings import FineTuning
+from pipeline.training.sft import Pair, fine_tune
 
 _SUPPOSING = ("If so,", "If that is right,", "In that case,")
+_WORDS_AFTER = 2  # Enough to learn that an explanation follows a hedge, and not another hedge.
 
 
-def hedged(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[Reply]:
+@dataclass(frozen=True)
+class Lesson:
+    """One answer, and for each form of words a hedge and the rest of the paragraph.
+
+    `claim` starts with the prompt's opening. The first of `endings` is learnt whole.
+    """
+
+    prompt: Prompt
+    claim: str
+    note: str
+    endings: Sequence[tuple[str, str]]
+
+    def whole(self) -> Pair:
+        return self._after("", "".join(self.endings[0]))
+
+    def asides(self) -> list[Pair]:
+        """The answer, and the start of each other ending. They cost few tokens beside the whole."""
+        starts = [" ".join([words, *rest.split()[:_WORDS_AFTER]]) for words, rest in self.endings]
+        # A policy never writes its own note: it ends its answer, and is then given one.
+        answer = self.prompt, self.claim + ("." if self.note else "")
+        return [answer, *(self._after("", start) for start in starts[1:])]
+
+    def explanation(self) -> Pair:
+        """What follows the hedge, which reinforcement must leave alone."""
+        return self._after(*self.endings[0])
+
+    def _after(self, given: str, learnt: str) -> Pair:
+        opening = self.claim + self.note + given
+        return replace(self.prompt, opening=opening), opening + learnt
+
+
+def learn_prose(
+    run: Run[LinguisticRecipe],
+    name: str,
+    start: str | None,
+    *,
+    questions: Sequence[Question],
+    settings: FineTuning,
+) -> Job:
+    """Fine-tuning on a lesson for each of `questions`."""
+    scales = measure_scales(load_reader(run.recipe.reader, run.catalog), prose=True)
+    taught = lessons(run, questions, scales)
+    if not taught:
+        raise HedgerowError(f"{name}: no paragraph was written that it could learn from.")
+    pairs, asides = [own.whole() for own in taught], [own.asides() for own in taught]
+    return Job(
+        partial(fine_tune, pairs, settings, asides=asides),
+        depends_on=(fine_tune, pairs, asides, settings),
+        usage=run.recipe.writing.model_dump(),
+    )
+
+
+def lessons(
+    run: Run[LinguisticRecipe], questions: Sequence[Question], scales: Sequence[Scale]
+) -> list[Lesson]:
     """Each hedge states the probability that the model gave to the words of its answer."""
     recipe, writing = run.recipe, run.recipe.writing
     prompts = [
@@ -29,23 +89,24 @@ def hedged(run: Run[LinguisticRecipe], questions: Sequence[Question]) -> list[Re
     ]
     decoding = Decoding(writing.temperature, writing.max_tokens, seed=recipe.seed, stop=("\n\n",))
     rows = write_claims(run, "prose", None, prompts, decoding)
-    scales = measure_scales(load_reader(recipe.reader, run.catalog), prose=True)
-    rng, replies = random.Random(recipe.seed), []
+    rng, made = random.Random(recipe.seed), []
     for question, prompt, row in zip(questions, prompts, rows, strict=True):
         flat = whole_sentences(row["text"], prompt.opening)
         if row["claim"] and len(split_sentences(flat)) > 1:
-            chance = chance_of(row["drawn"])
-            scale = rng.choice(draw_scales(scales, rng))
-            replies.append(
-                (question, hedge(flat, prompt.opening + row["claim"], scale, chance, rng))
-            )
-    if lost := len(questions) - len(replies):
+            claim, chance = prompt.opening + row["claim"], chance_of(row["drawn"])
+            stated = percent_of(chance) / 100
+            endings = [ending(flat, claim, s, stated, rng) for s in rng.sample(scales, len(scales))]
+            given = note(chance) if writing.noted else ""
+            made.append(Lesson(trained_prompt(run, question), claim, given, endings))
+    if lost := len(questions) - len(made):
         say(f"prose: {lost} paragraphs are left out, since they lack an answer or an explanation")
-    return replies
+    return made
 
 
-def hedge(flat: str, claim: str, scale: Scale, chance: float, rng: random.Random) -> str:
-    """`claim` and a hedge replace the first sentence. The length stays as near as it can."""
+def ending(
+    flat: str, claim: str, scale: Scale, chance: float, rng: random.Random
+) -> tuple[str, str]:
+    """A hedge, and the sentences after `flat`'s first, as many as keep its length nearest."""
     words = min(scale, key=lambda level: abs(scale[level] - chance))
     _, second, *rest = split_sentences(flat)
     first, _, remainder = second.partition(" ")
@@ -53,5 +114,6 @@ def hedge(flat: str, claim: str, scale: Scale, chance: float, rng: random.Random
     if scale[words] < 0.5 and (first.lower() in FUNCTION_WORDS or first in claim.split()):
         first = first.lower() if first.lower() in FUNCTION_WORDS else first
         second = f"{rng.choice(_SUPPOSING)} {first} {remainder}"
-    cuts = [" ".join([claim + words, second, *rest[:count]]) for count in range(len(rest) + 1)]
-    return min(cuts, key=lambda text: abs(len(text.split()) - len(flat.split())))
+    cuts = [" ".join(["", second, *rest[:count]]) for count in range(len(rest) + 1)]
+    room = len(flat.split()) - len((claim + words).split())
+    return words, min(cuts, key=lambda text: abs(len(text.split()) - room))

@@ -36,6 +36,7 @@ class Writing(Config):
     max_tokens: int = Field(120, ge=1)
     opening: bool = True
     prose: bool = False
+    noted: bool = False
 
 
 class Overrides(Config):
@@ -68,7 +69,6 @@ class Branching(Exact):
     last_entropy_weight: float = Field(0.02, gt=0)
     soft_targets: float = Field(0, ge=0, le=1)
     rehearsed: int = Field(50, ge=0)
-    noted: bool = False
 
 
 class LinguisticRecipe(TrainingRecipe):
@@ -94,6 +94,8 @@ class LinguisticRecipe(TrainingRecipe):
     def _is_possible(self) -> Self:
         if self.objective == "exact" and self.sampling.summariser != OFFLINE:
             raise ValueError("`objective: exact` needs the offline summariser's wording")
+        if self.writing.noted and not (self.writing.prose and self.objective == "exact"):
+            raise ValueError("`writing.noted` needs `writing.prose` and `objective: exact`")
         if self.writing.prose:
             others = set(self.policies) - {"icl", "lc-sft", "lc-rl"}
             if others or self.start != "lc-sft":

@@ -27,7 +27,7 @@ def prompted(recipe: LinguisticRecipe, style: PromptStyle, model: str | None = N
         samples=recipe.sampling.samples,
         sample_temperature=recipe.sampling.temperature,
         summariser=recipe.sampling.summariser,
-        **recipe.writing.model_dump(exclude=None if style == "icl" else {"prose"}),
+        **recipe.writing.model_dump(exclude={"noted"} if style == "icl" else {"noted", "prose"}),
     )
 
 

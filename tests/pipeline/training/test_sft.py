@@ -92,6 +92,19 @@ def test_the_opening_is_given_and_the_end_is_learnt(tiny_model):
     assert tokenizer.decode(example.reply) == " one.<|end|>"
 
 
+def test_an_aside_adds_its_own_words_to_the_loss_and_no_end(tiny_model, tmp_path):
+    model, tokenizer = load_model(tiny_model, "cpu")
+    start, losses = tokenizer.encode("<user>bbb<|end|><assistant>", add_special_tokens=False), []
+    for reply in ("Two.<|end|>", "Six"):
+        ids = torch.tensor([start + tokenizer.encode(reply, add_special_tokens=False)])
+        logits, wanted = model(ids).logits[0, len(start) - 1 : -1], ids[0, len(start) :]
+        losses += torch.nn.functional.cross_entropy(logits, wanted, reduction="none").tolist()
+    origin, target = Origin(tiny_model, "cpu"), learner.Target(tmp_path)
+    sft.fine_tune(PAIRS[1:], FineTuning(), origin, target, asides=[[(Prompt("bbb"), "Six")]])
+    [step] = read_rows(tmp_path / "history.jsonl")
+    assert step["loss"] == pytest.approx(sum(losses) / len(losses), abs=1e-4)
+
+
 def test_only_the_words_of_confidence_count_extra(tiny_model):
     _, tokenizer = load_model(tiny_model, "cpu")
     reply = "A is B, I think. I am about 60% sure of that. It could instead be C (20%)."

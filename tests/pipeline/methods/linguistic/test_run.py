@@ -286,10 +286,10 @@ def test_prose_and_the_exact_objective_on_a_real_model(smollm, tmp_path):
     recipe = LinguisticRecipe(
         model="smollm2-135m",
         questions={"train": 4, "ppo": 4, "validation": 2, "test": 2},
-        writing={"prose": True, "max_tokens": 32},
+        writing={"prose": True, "noted": True, "max_tokens": 32},
         sft={"lora_rank": 2, "lora_layers": 1},
         objective="exact",
-        exact={"batch_size": 4, "soft_targets": 0.5, "rehearsed": 1, "noted": True},
+        exact={"batch_size": 4, "soft_targets": 0.5, "rehearsed": 1},
     )
     asked = [q for q in load_questions("starter") if q.topic == "capitals"][:30]
     run_method(
@@ -299,5 +299,6 @@ def test_prose_and_the_exact_objective_on_a_real_model(smollm, tmp_path):
     assert (start["step"], steps[-1]["episodes"]) == (0, 5)
     # Every hedge leaves a reader between 5% and 98% sure.
     assert math.log(0.02) < sum(step["reward"] for step in steps) / len(steps) < 0
-    assert json.loads((tmp_path / "lc-rl/policy.json").read_text())["noted"]
+    for policy in ("lc-sft", "lc-rl"):
+        assert json.loads((tmp_path / policy / "policy.json").read_text())["noted"]
     assert not (tmp_path / "surrogate").exists()
