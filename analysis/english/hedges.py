@@ -91,7 +91,8 @@ _LEXICON: tuple[tuple[str, float, Role], ...] = (
     (r"(?:memory|recollection)(?: \w+){0,5} (?:hazy|fuzzy|vague|foggy|shaky|unreliable)", 0.3, D),
     (r"(?:wild|random|pure|blind|total|complete|just a|only a|mere|uneducated) (?:guess|hunch)"
      r"|(?:shot|stab) in the dark|(?:just|only|purely) (?:guessing|speculating)|long shot"
-     r"|throw(?:ing)? out|speculat(?:ion|ive)|only guess|grasping at", 0.17, H),
+     r"|throw(?:ing)? out|speculat(?:ion|ive)|only guess|grasping at"
+     r"|(?:little|no|nothing) more than an? (?:guess|hunch)", 0.17, H),
     (rf"(?:vague|hazy|faint|fuzzy|dim|foggy)(?:ly)? (?:memory|{_RECALL}\w*|sense|idea|feeling"
      r"|notion|impression)|rings? a (?:\w+ )?bell", 0.26, H),
     (rf"almost no {_CHANCE}|(?:almost|nearly|virtually) impossible", 0.02, H),

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from analysis.english.sentences import split_sentences
-from analysis.english.words import FUNCTION_WORDS
 from analysis.errors import HedgerowError
 from pipeline.backends.base import Decoding, Prompt
 from pipeline.backends.notes import chance_of, note, percent_of
@@ -23,7 +22,7 @@ from pipeline.runs.run import Job, Run
 from pipeline.training.settings import FineTuning
 from pipeline.training.sft import Pair, fine_tune
 
-_SUPPOSING = ("If so,", "If that is right,", "In that case,")
+_ANSWER_WEIGHT = 3  # Beside so many hedges, a policy would hardly learn to answer briefly.
 _WORDS_AFTER = 2  # Enough to learn that an explanation follows a hedge, and not another hedge.
 
 
@@ -47,7 +46,7 @@ class Lesson:
         starts = [" ".join([words, *rest.split()[:_WORDS_AFTER]]) for words, rest in self.endings]
         # A policy never writes its own note: it ends its answer, and is then given one.
         answer = self.prompt, self.claim + ("." if self.note else "")
-        return [answer, *(self._after("", start) for start in starts[1:])]
+        return [answer] * _ANSWER_WEIGHT + [self._after("", start) for start in starts[1:]]
 
     def explanation(self) -> Pair:
         """What follows the hedge, which reinforcement must leave alone."""
@@ -95,7 +94,7 @@ def lessons(
         if row["claim"] and len(split_sentences(flat)) > 1:
             claim, chance = prompt.opening + row["claim"], chance_of(row["drawn"])
             stated = percent_of(chance) / 100
-            endings = [ending(flat, claim, s, stated, rng) for s in rng.sample(scales, len(scales))]
+            endings = [ending(flat, claim, s, stated) for s in rng.sample(scales, len(scales))]
             given = note(chance) if writing.noted else ""
             made.append(Lesson(trained_prompt(run, question), claim, given, endings))
     if lost := len(questions) - len(made):
@@ -103,17 +102,13 @@ def lessons(
     return made
 
 
-def ending(
-    flat: str, claim: str, scale: Scale, chance: float, rng: random.Random
-) -> tuple[str, str]:
-    """A hedge, and the sentences after `flat`'s first, as many as keep its length nearest."""
+def ending(flat: str, claim: str, scale: Scale, chance: float) -> tuple[str, str]:
+    """A hedge, and the sentences after `flat`'s first, as many as keep its length nearest.
+
+    They are left as they are: a policy that is taught to open one with "If so" opens all with it.
+    """
     words = min(scale, key=lambda level: abs(scale[level] - chance))
-    _, second, *rest = split_sentences(flat)
-    first, _, remainder = second.partition(" ")
-    # What follows a doubtful answer is as doubtful. Only a known word's letter case is changed.
-    if scale[words] < 0.5 and (first.lower() in FUNCTION_WORDS or first in claim.split()):
-        first = first.lower() if first.lower() in FUNCTION_WORDS else first
-        second = f"{rng.choice(_SUPPOSING)} {first} {remainder}"
-    cuts = [" ".join(["", second, *rest[:count]]) for count in range(len(rest) + 1)]
+    _, *rest = split_sentences(flat)
+    cuts = [" ".join(["", *rest[: count + 1]]) for count in range(len(rest))]
     room = len(flat.split()) - len((claim + words).split())
     return words, min(cuts, key=lambda text: abs(len(text.split()) - room))

@@ -24,6 +24,7 @@ def candidates(read, question, paragraph):
     There is a 62.5 percent chance that it is Lima. | 0.625
     I'm about eighty-five per cent confident it's Lima. | 0.85
     Lima (65%). | 0.65
+    It is Lima. That is little more than a guess. | 0.17
     The capital is Lima, with a probability of 0.8. | 0.8
     It is Lima. Confidence: 55% | 0.55
     Answer: Lima, Confidence: 8/10 | 0.8

@@ -1,4 +1,3 @@
-import random
 import re
 
 import numpy as np
@@ -59,25 +58,23 @@ def test_a_claim_ends_with_its_answer(written, claim):
 
 
 def test_a_lesson_teaches_every_hedge_after_the_note_and_never_the_note_itself():
-    endings = [(". That is only a guess.", " If so, it is cold."), (", I doubt.", " It is cold.")]
+    endings = [(". That is only a guess.", " It is cold."), (", I doubt.", " It is cold.")]
     asked, claim = Prompt("Which river?", opening="The river is"), "The river is the Isar"
     lesson = Lesson(asked, claim, " | 20 percent", endings)
     pairs = [lesson.whole(), *lesson.asides(), lesson.explanation()]
     assert [(prompt.opening, text.removeprefix(prompt.opening)) for prompt, text in pairs] == [
-        ("The river is the Isar | 20 percent", ". That is only a guess. If so, it is cold."),
-        ("The river is", " the Isar."),
+        ("The river is the Isar | 20 percent", ". That is only a guess. It is cold."),
+        *[("The river is", " the Isar.")] * 3,
         ("The river is the Isar | 20 percent", ", I doubt. It is"),
-        ("The river is the Isar | 20 percent. That is only a guess.", " If so, it is cold."),
+        ("The river is the Isar | 20 percent. That is only a guess.", " It is cold."),
     ]
 
 
 def test_a_hedge_sits_on_the_answer_and_leaves_the_length_alone():
     flat = "The river is the Isar, in Bavaria. It rises in Tyrol. It is swift and cold all year."
-    sure, unsure = (
-        ending(flat, "The river is the Isar", SCALE, p, random.Random(1)) for p in (1, 0)
-    )
+    sure, unsure = (ending(flat, "The river is the Isar", SCALE, p) for p in (1, 0))
     assert sure == (", and I'm very sure of that.", " It rises in Tyrol.")
-    assert unsure == (". That is only a guess.", " If so, it rises in Tyrol.")
+    assert unsure == (". That is only a guess.", " It rises in Tyrol.")
 
 
 @pytest.mark.parametrize(
