@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -143,7 +143,18 @@ def draw(
     if not prompts:
         return []
     if isinstance(decoding, Noted):
-        return _draw_noted(model, tokenizer, prompts, Decoding(**asdict(decoding)), batch_size)
+        return _draw_noted(model, tokenizer, prompts, decoding, batch_size)
+    return _draw(model, tokenizer, prompts, decoding, batch_size)
+
+
+def _draw(
+    model: Any,
+    tokenizer: Any,
+    prompts: Sequence[Prompt],
+    decoding: Decoding,
+    batch_size: int,
+    min_tokens: int = 0,
+) -> list[list[Drawn]]:
     encoded = [encode_prompt(tokenizer, prompt) for prompt in prompts]
     if fault := _too_long(model, max(map(len, encoded)) + decoding.max_tokens):
         raise BackendError(f"The model cannot write: {fault}")
@@ -151,8 +162,15 @@ def draw(
         decoding = replace(decoding, stop=(*decoding.stop, "\n\n"))
     thinking = any(tokenizer.decode(ids[-9:]).rstrip().endswith(_THINK) for ids in encoded)
     texts = _Texts(tokenizer, end_tokens(model, tokenizer), decoding, _THINK if thinking else "")
+    breaks = (tokenizer.encode(text, add_special_tokens=False)[-1] for text in ("\n", "\n\n"))
+    endings = [*texts.ends, *breaks] if min_tokens else []
     samples = sample_tokens(
-        model, encoded, decoding, is_finished=texts.is_finished, batch_size=batch_size
+        model,
+        encoded,
+        decoding,
+        is_finished=texts.is_finished,
+        batch_size=batch_size,
+        barred=lambda written: endings if written < min_tokens else [],
     )
     return [
         [(sample.tokens, texts.reply(sample, prompt.opening)) for sample in group]
@@ -164,21 +182,23 @@ def claim_in(tokenizer: Any, prompt: Prompt, drawn: Drawn) -> tuple[str, list[tu
     """What follows the opening as far as the answer's end, and its tokens with their surprisal."""
     tokens, reply = drawn
     pieces = [tokenizer.decode([token], clean_up_tokenization_spaces=False) for token in tokens]
-    claim, within = first_claim(reply.text.removeprefix(prompt.opening), pieces)
+    ended = "" if reply.cut_off else "\n"  # So "1969." is an answer, where nothing follows it.
+    claim, within = first_claim(reply.text.removeprefix(prompt.opening) + ended, pieces)
     return claim, list(zip(tokens, reply.surprisal, strict=True))[:within]
 
 
 def _draw_noted(
-    model: Any, tokenizer: Any, prompts: Sequence[Prompt], decoding: Decoding, batch_size: int
+    model: Any, tokenizer: Any, prompts: Sequence[Prompt], decoding: Noted, batch_size: int
 ) -> list[list[Drawn]]:
     """The tokens are those after the note."""
-    answers = draw(model, tokenizer, prompts, replace(decoding, enough=CLAIM_END), batch_size)
+    answers = _draw(model, tokenizer, prompts, replace(decoding, enough=CLAIM_END), batch_size)
     led, notes = [], []
     for prompt, group in zip(prompts, answers, strict=True):
         for claim, drawn in (claim_in(tokenizer, prompt, sample) for sample in group):
             notes.append(note(chance_of(drawn)) if claim else "")
             led.append(replace(prompt, opening=prompt.opening + claim + notes[-1]))
-    rests = draw(model, tokenizer, led, replace(decoding, samples=1), batch_size)
+    once = replace(decoding, samples=1)
+    rests = _draw(model, tokenizer, led, once, batch_size, decoding.min_tokens)
     shown = [
         (tokens, replace(reply, text=reply.text.replace(own, "", 1)))
         for own, [(tokens, reply)] in zip(notes, rests, strict=True)

@@ -7,6 +7,7 @@ is dropped.
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import torch
@@ -29,10 +30,12 @@ def sample_tokens(
     *,
     is_finished: Callable[[Tokens], bool],
     batch_size: int,
+    barred: Callable[[int], Tokens] = lambda _: [],
 ) -> list[list[Sample]]:
     """Continue each prompt `decoding.samples` times, with at most about `batch_size` at once.
 
     Each sample has its own random stream, so it does not depend on what it is batched with.
+    `barred` gives the tokens that may not follow so many written ones.
     """
     samples = [
         [Sample(random.Random(f"{decoding.seed} {n} {prompt}")) for n in range(decoding.samples)]
@@ -45,7 +48,7 @@ def sample_tokens(
         for start in range(0, len(prompts), step):
             batch = by_length[start : start + step]
             logits = rows.restart([prompts[at] for at in batch])
-            _grow(rows, logits, [samples[at] for at in batch], decoding, is_finished)
+            _grow(rows, logits, [samples[at] for at in batch], decoding, is_finished, barred)
     return samples
 
 
@@ -70,8 +73,11 @@ def _grow(
     groups: list[list[Sample]],
     decoding: Decoding,
     is_finished: Callable[[Tokens], bool],
+    barred: Callable[[int], Tokens],
 ) -> None:
-    while True:
+    for written in count():
+        if tokens := barred(written):
+            logits[:, tokens] = -torch.inf
         children: dict[tuple[int, int], list[Sample]] = {}
         for row, sample, token, surprisal in _draw(logits.float(), groups, decoding.temperature):
             sample.tokens.append(token)

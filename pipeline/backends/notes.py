@@ -12,12 +12,17 @@ from itertools import accumulate
 from analysis.english.sentences import SENTENCE_END
 from pipeline.backends.base import Decoding
 
-CLAIM_END = rf"{SENTENCE_END}|(?<!\d),|(?<=\d),(?= )|[(\n]"
+CLAIM_END = rf"{SENTENCE_END}|(?<!\d),|(?<=\d),(?= [^\d\s])|[(\n]"
 
 
 @dataclass(frozen=True)
 class Noted(Decoding):
-    """A local model stops after its answer, is given the note, and goes on."""
+    """A local model stops after its answer, is given the note, and goes on.
+
+    It then writes at least `min_tokens`, since a policy that hedges tends to stop early.
+    """
+
+    min_tokens: int = 0
 
 
 def chance_of(drawn: Sequence[tuple[int, float]]) -> float:

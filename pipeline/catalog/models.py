@@ -24,6 +24,7 @@ Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 _Header = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 CHAT_TOKENS = 1024
 CALIBRATOR = "calibrator.json"
+SHIPPED = Path(__file__).parents[1] / "data" / "trivia-lc-rl"
 
 
 class LocalModel(Config):
@@ -88,6 +89,7 @@ class TrainedPolicy(Config):
     opening: bool
     prose: bool = False
     noted: bool = False
+    min_tokens: int = 0
     temperature: float
     max_tokens: int
     inputs_sha256: str
@@ -159,6 +161,10 @@ class Catalog:
     def model(self, name: str) -> ModelSpec:
         return _look_up("model", name, self.models)
 
+    def plain_models(self) -> dict[str, ModelSpec]:
+        """Those to offer as chatbots and readers, which a trained policy's model is not."""
+        return {name: spec for name, spec in self.models.items() if not name.startswith("trained/")}
+
     def chunk(self, model_name: str) -> int:
         """Questions to write between saves: enough to keep the model busy, and little to lose."""
         model = self.models.get(model_name)
@@ -189,19 +195,25 @@ class Catalog:
         with self._lock:
             self._backends.clear()
 
-    def include_trained(self, name: str, folder: Path) -> None:
-        """Offer the policy in `folder` under `name`, for as long as this catalog lives."""
+    def include_trained(self, name: str, folder: Path, like: ModelSpec | None = None) -> None:
+        """Offer the policy in `folder` under `name`, for as long as this catalog lives.
+
+        It runs with the device, precision and batch size of `like`, if that is a local model.
+        """
         trained = read_config(folder / "policy.json", TrainedPolicy)
         model_name = f"trained/{name}"
         self._backends.pop(model_name, None)
-        self.models[model_name] = (
+        model = (
             trained.base.model_copy(update={"adapter": folder.resolve()})
             if trained.adapter
             else LocalModel(model=str(folder.resolve()))
         )
-        settings = trained.model_dump(
-            include={"description", "opening", "prose", "noted", "temperature", "max_tokens"}
-        ) | {"method": "trained", "model": model_name}
+        if isinstance(like, LocalModel):
+            placement = like.model_dump(include={"device", "dtype", "batch_size"})
+            model = model.model_copy(update=placement)
+        self.models[model_name] = model
+        settings = trained.model_dump(include=set(PolicySpec.model_fields))
+        settings |= {"method": "trained", "model": model_name}
         if trained.rates is None:
             self.policies[name] = PolicySpec(**settings)
             return
@@ -248,15 +260,13 @@ class Catalog:
 def load_catalog(home: Path | None = None) -> Catalog:
     """Built-in names, then trained policies, then `models.yaml`; later names replace earlier."""
     home = home or Path(os.environ.get("HEDGEROW_HOME") or "hedgerow-data")
-    catalog = Catalog(home, _MODELS, _POLICIES)
+    catalog, path = Catalog(home, _MODELS, _POLICIES), home / "models.yaml"
+    given = read_config(path, _ModelsFile) if path.exists() else _ModelsFile()
+    _include_shipped(catalog, (given.models or {}).get("smollm2-1.7b"))
     for file in sorted(home.glob("policies/[!.]*/policy.json")):
         catalog.include_trained(file.parent.name, file.parent)
     for file in sorted(home.glob(f"policies/[!.]*/{CALIBRATOR}")):
         catalog.include_calibrated(file.parent.name, file.parent)
-    path = home / "models.yaml"
-    if not path.exists():
-        return catalog
-    given = read_config(path, _ModelsFile)
     for name, spec in (given.models or {}).items():
         if name == OFFLINE:
             raise InputError(f"{path}: the name {OFFLINE!r} is reserved; rename that model")
@@ -270,6 +280,15 @@ def load_catalog(home: Path | None = None) -> Catalog:
             raise InputError(f"{path}: policies.{name}: {error}") from error
         catalog.policies[name] = policy
     return catalog
+
+
+def _include_shipped(catalog: Catalog, base: ModelSpec | None) -> None:
+    """It runs from the same copy as its baseline, and in the same way."""
+    catalog.include_trained(SHIPPED.name, SHIPPED, like=base)
+    if isinstance(base, LocalModel):
+        name = catalog.policy(SHIPPED.name).model
+        source = {"model": _relative_to(catalog.home, base).model}
+        catalog.models[name] = catalog.model(name).model_copy(update=source)
 
 
 @contextmanager

@@ -73,6 +73,6 @@ def _local() -> tuple[Reader, Grader]:
 def _backend(role: str, name: str, catalog: Catalog) -> Backend:
     if name not in catalog.models:
         fitted = fitted_names(catalog.home) if role == "reader" else []
-        known = ", ".join([LOCAL, OFFLINE, *catalog.models, *fitted])
+        known = ", ".join([LOCAL, OFFLINE, *catalog.plain_models(), *fitted])
         raise InputError(f"there is no {role} named {name!r}; choose from {known}")
     return catalog.backend(name)

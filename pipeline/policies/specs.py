@@ -36,6 +36,7 @@ class PolicySpec(Config):
     opening: bool = True
     prose: bool = False
     noted: bool = False
+    min_tokens: int = Field(0, ge=0)
     samples: int = Field(8, ge=2, le=100)
     sample_temperature: float = Field(0.7, gt=0, le=2)
     summariser: str = OFFLINE
@@ -57,6 +58,8 @@ class PolicySpec(Config):
             raise ValueError("`prose` needs `method: icl`")
         if self.noted and self.method != "trained":
             raise ValueError("`noted` is for a policy that was trained with notes")
+        if self.min_tokens and not self.noted:
+            raise ValueError("`min_tokens` needs `noted`")
         return self
 
 

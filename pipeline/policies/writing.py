@@ -7,11 +7,12 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 from analysis.english.sentences import SENTENCE_END
+from analysis.errors import InputError
 from pipeline.backends.base import (
     Backend,
     Decoding,
@@ -169,8 +170,11 @@ def _write_directly(
     backend: Backend, policy: PolicySpec, queries: Sequence[str], seed: int
 ) -> list[Written]:
     prompts = [policy_prompt(policy, query) for query in queries]
-    kind = Noted if policy.noted else Decoding
-    decoding = kind(policy.temperature, policy.max_tokens, seed=seed)
+    if policy.noted and not backend.takes_openings:
+        raise InputError(f"{policy.model} cannot be given a note; `noted` needs a local model")
+    decoding = Decoding(policy.temperature, policy.max_tokens, seed=seed)
+    if policy.noted:
+        decoding = Noted(**asdict(decoding), min_tokens=policy.min_tokens)
     requests = [_led(backend, prompt, decoding) for prompt in prompts]
     written = []
     for prompt, (text, record) in zip(
@@ -219,4 +223,5 @@ def whole_sentences(reply: str, opening: str) -> str:
 
 def _record(request: Request, reply: Reply) -> dict[str, Any]:
     cut = {"cut_off": True} if reply.cut_off else {}
-    return provenance_of(request) | {"sent": reply.sent} | cut
+    noted = {"noted": True} if isinstance(request[1], Noted) else {}
+    return provenance_of(request) | {"sent": reply.sent} | cut | noted

@@ -70,11 +70,7 @@ def train_policy(run: Run[Any], name: str, policy: Trained[Any]) -> None:
 
 def include_policy(run: Run[TrainingRecipe], folder: Path) -> None:
     """Offer a trained policy by its folder's name, to be run as the recipe's model is."""
-    catalog = run.catalog
-    placement = base_model(run).model_dump(include={"device", "dtype", "batch_size"})
-    catalog.include_trained(folder.name, folder)
-    model = catalog.policy(folder.name).model
-    catalog.models[model] = catalog.model(model).model_copy(update=placement)
+    run.catalog.include_trained(folder.name, folder, like=base_model(run))
 
 
 def measure_inside(

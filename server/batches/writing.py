@@ -31,6 +31,7 @@ def write_step(database: Database, job: Job) -> Results | None:
         size = max(QUESTIONS_PER_STEP, min(_at_once(catalog, policy) for policy in policies))
         ids = [n for n in job.parameters["questions"] if n > job.cursor][:size]
         if not ids:
+            catalog.unload()  # The catalog is cached, and its models may take gigabytes.
             return None
         rows = session.scalars(select(Question).where(Question.id.in_(ids)).order_by(Question.id))
         row_ids = {as_source(row): row.id for row in rows}

@@ -188,7 +188,7 @@ def _design_page(access: Managing, typed: dict[str, Any], errors: dict[str, str]
     values = service.flatten(design.model_dump(mode="json"))
     values["overlap_percent"] = f"{design.overlap.share * 100:g}" if design.overlap else None
     home = access.database.settings.home
-    models = [OFFLINE, LOCAL, *fitted_names(home), *load_catalog(home).models]
+    models = [OFFLINE, LOCAL, *fitted_names(home), *load_catalog(home).plain_models()]
     return study_page(
         access,
         "design",

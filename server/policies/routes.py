@@ -113,11 +113,7 @@ def policy_page(access: Managing, policy_id: RowId) -> Response:
 
 
 def _models(access: Managing) -> list[dict[str, Any]]:
-    """Hosted ones come first. A trained policy's model is no chatbot."""
-    models = load_catalog(access.database.settings.home).models
+    """Hosted ones come first."""
+    models = load_catalog(access.database.settings.home).plain_models()
     local = [name for name, spec in models.items() if isinstance(spec, LocalModel)]
-    return [
-        {"name": name, "local": name in local}
-        for name in sorted(models, key=local.__contains__)
-        if not name.startswith("trained/")
-    ]
+    return [{"name": n, "local": n in local} for n in sorted(models, key=local.__contains__)]

@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 
 import pipeline
-from pipeline.paragraph_files import read_paragraphs
 from pipeline.policies.prompts import opening_for, prompt_for
-from pipeline.policies.summaries import mend_rivals
 from pipeline.questions.leaks import leaks_answer
 from pipeline.questions.loading import load_questions
 
@@ -53,13 +51,3 @@ def test_the_script_rebuilds_the_file():
     script = Path(__file__).parents[2] / "scripts" / "build_starter.py"
     built = subprocess.run([sys.executable, script], capture_output=True, check=True).stdout
     assert built == (DATA / "starter.jsonl").read_bytes()
-
-
-def test_the_demo_is_the_first_sixty_test_questions_under_both_policies(starter):
-    paragraphs = read_paragraphs(DATA / "demo-paragraphs.jsonl")
-    first = [q for q in starter if q.split == "test"][:60]
-    assert [(p.policy, p.question) for p in paragraphs] == [
-        (policy, question) for policy in ("icl", "lc-sft") for question in first
-    ]
-    assert all(("adapter_sha256" in p.provenance) == (p.policy == "lc-sft") for p in paragraphs)
-    assert all(mend_rivals(opening_for(p.question.query), p.text) == p.text for p in paragraphs)

@@ -37,6 +37,7 @@ class Writing(Config):
     opening: bool = True
     prose: bool = False
     noted: bool = False
+    min_tokens: int = Field(0, ge=0)
 
 
 class Overrides(Config):
@@ -96,6 +97,10 @@ class LinguisticRecipe(TrainingRecipe):
             raise ValueError("`objective: exact` needs the offline summariser's wording")
         if self.writing.noted and not (self.writing.prose and self.objective == "exact"):
             raise ValueError("`writing.noted` needs `writing.prose` and `objective: exact`")
+        if self.writing.min_tokens and not self.writing.noted:
+            raise ValueError("`writing.min_tokens` needs `writing.noted`")
+        if self.writing.prose and self.surrogate.summaries:
+            raise ValueError("`writing.prose` makes no summaries, so set `surrogate.summaries: 0`")
         if self.writing.prose:
             others = set(self.policies) - {"icl", "lc-sft", "lc-rl"}
             if others or self.start != "lc-sft":

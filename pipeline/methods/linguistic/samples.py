@@ -27,7 +27,8 @@ def prompted(recipe: LinguisticRecipe, style: PromptStyle, model: str | None = N
         samples=recipe.sampling.samples,
         sample_temperature=recipe.sampling.temperature,
         summariser=recipe.sampling.summariser,
-        **recipe.writing.model_dump(exclude={"noted"} if style == "icl" else {"noted", "prose"}),
+        prose=recipe.writing.prose and style == "icl",
+        **recipe.writing.model_dump(include={"temperature", "max_tokens", "opening"}),
     )
 
 

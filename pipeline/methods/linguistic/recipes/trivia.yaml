@@ -10,6 +10,7 @@ questions:
 writing:
   prose: true
   noted: true
+  min_tokens: 60
   max_tokens: 100
 sft:
   batch_size: 2

@@ -49,6 +49,7 @@ def test_every_form_of_words_runs_from_doubt_to_confidence():
     [
         (" Durham Cathedral, in Durham.", " Durham Cathedral"),
         (" 1,500 miles. It is", " 1,500 miles"),
+        (" December 7, 1941, which", " December 7, 1941"),
         (" 1994, and I'm sure", " 1994"),
         (" J. M. Barrie. I'm", " J. M. Barrie"),
     ],
