@@ -65,7 +65,7 @@ def test_a_template_that_refuses_or_drops_the_system_role(tiny_model, rule):
 def scripted_reply(monkeypatch, backend, tokenizer, pieces, prompt, decoding):
     """The reply that is made of these tokens, were the model to draw them."""
 
-    def draw(model, prompts, decoding, *, is_finished, batch_size):
+    def draw(model, prompts, decoding, *, is_finished, batch_size, barred):
         tokens = []
         for token in tokenizer.convert_tokens_to_ids(pieces):
             tokens.append(token)

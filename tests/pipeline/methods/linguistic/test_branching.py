@@ -74,8 +74,12 @@ def test_a_lesson_teaches_every_hedge_after_the_note_and_never_the_note_itself()
 def test_a_hedge_sits_on_the_answer_and_leaves_the_length_alone():
     flat = "The river is the Isar, in Bavaria. It rises in Tyrol. It is swift and cold all year."
     sure, unsure = (ending(flat, "The river is the Isar", SCALE, p) for p in (1, 0))
+    # Of 18 words: 16 is nearer than 23, and 21 is nearer than 14.
     assert sure == (", and I'm very sure of that.", " It rises in Tyrol.")
-    assert unsure == (". That is only a guess.", " It rises in Tyrol.")
+    assert unsure == (
+        ". That is only a guess.",
+        " It rises in Tyrol. It is swift and cold all year.",
+    )
 
 
 @pytest.mark.parametrize(
